@@ -1,0 +1,161 @@
+package history
+
+import (
+	"slices"
+	"time"
+)
+
+// Conn records the exchanges on one connection.
+type Conn struct {
+	recorder *Recorder
+	id       int64
+
+	// The rest is guarded by the recorder's lock.
+	open   []*Pending
+	runs   map[runKey]*run
+	closed bool
+}
+
+// Conn starts recording a new connection. Close it when the connection ends.
+func (r *Recorder) Conn() *Conn {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.lastConn++
+	c := &Conn{recorder: r, id: r.lastConn}
+	r.conns[c] = struct{}{}
+	return c
+}
+
+// Close records the end of the connection, unless it never carried a request
+// worth naming a client for. Its open exchanges may still be finished.
+func (c *Conn) Close(client string, how Disconnect) {
+	r := c.recorder
+	r.mu.Lock()
+	already := c.closed
+	c.closed = true
+	c.endRuns()
+	c.release()
+	r.mu.Unlock()
+	if !already && (client != "" || how.Reason != "") {
+		how.Conn = c.id
+		r.Add(Event{Client: client, Disconnect: &how})
+	}
+}
+
+func (c *Conn) release() {
+	if c.closed && len(c.open) == 0 {
+		delete(c.recorder.conns, c)
+	}
+}
+
+func (c *Conn) appendUnstored(events []*Event) []*Event {
+	for _, p := range c.open {
+		events = append(events, copyExchange(&p.event))
+	}
+	for _, run := range c.runs {
+		if run.repeats != nil {
+			events = append(events, copyExchange(run.repeats))
+		}
+	}
+	return events
+}
+
+func copyExchange(e *Event) *Event {
+	event, exchange := *e, *e.Exchange
+	event.Exchange = &exchange
+	if exchange.Run != nil {
+		exchange.Run = new(*exchange.Run)
+	}
+	return &event
+}
+
+// Pending is an exchange that has not finished. Finish it with Written or
+// Abandoned, once. Requests and replies handed to it must not change afterwards.
+type Pending struct {
+	conn     *Conn
+	event    Event
+	exchange Exchange
+	// afterNews is set if another event was stored since this connection's
+	// previous exchange of this kind.
+	afterNews bool
+}
+
+// Received records a request that has just been read. It sets the exchange's Conn.
+func (c *Conn) Received(client, group string, x Exchange) *Pending {
+	p := &Pending{conn: c, exchange: x}
+	p.exchange.Conn = c.id
+	p.event = Event{Client: client, Group: group, Exchange: &p.exchange}
+	r := c.recorder
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.number(&p.event)
+	if x.API == APIFetch {
+		run := c.runs[keyOf(&p.event)]
+		p.afterNews = run != nil && r.lastNews > run.lastWritten
+	}
+	if c.closed {
+		r.conns[c] = struct{}{}
+	}
+	c.open = append(c.open, p)
+	return p
+}
+
+// Event returns the exchange so far. Only whoever finishes it may read it.
+func (p *Pending) Event() *Event { return &p.event }
+
+// Touched notes that the named fault hit the exchange.
+func (p *Pending) Touched(fault string) {
+	p.edit(func(time.Duration) { p.exchange.Faults = append(slices.Clip(p.exchange.Faults), fault) })
+}
+
+// Applied stamps the request as taking effect. Call it under the lock that
+// orders requests at the back end, before recording what they cause.
+func (p *Pending) Applied() {
+	p.edit(func(now time.Duration) { p.exchange.Applied = now })
+}
+
+// Answered records the reply as soon as it is decided. A second call is a
+// fault's change: the first reply is then kept as the original.
+func (p *Pending) Answered(reply *Reply) {
+	p.edit(func(now time.Duration) {
+		x := &p.exchange
+		switch {
+		case x.Reply == nil:
+			x.Answered = now
+		case x.Original == nil:
+			x.Original = x.Reply
+		}
+		x.Reply = reply
+	})
+}
+
+// Written finishes the exchange. Call it just before the reply is handed to the
+// connection, so that no reaction of the client can be stamped earlier.
+func (p *Pending) Written() { p.finish(&p.exchange.Written) }
+
+// Abandoned finishes an exchange whose reply will never be written.
+func (p *Pending) Abandoned() { p.finish(&p.exchange.Abandoned) }
+
+func (p *Pending) edit(change func(now time.Duration)) {
+	r := p.conn.recorder
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(r.stamp())
+}
+
+func (p *Pending) finish(stamp *time.Duration) {
+	c, r := p.conn, p.conn.recorder
+	p.edit(func(now time.Duration) {
+		*stamp = now
+		i := slices.Index(c.open, p)
+		c.open = slices.Delete(c.open, i, i+1)
+		if !c.fold(p) {
+			r.keep(&p.event)
+			if !isIdle(&p.exchange) {
+				r.lastNews = now
+			}
+		}
+		c.release()
+	})
+	r.notify(&p.event)
+}

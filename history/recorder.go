@@ -1,0 +1,171 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Recorder builds a history as a run goes on. It is safe for concurrent use,
+// and starts no goroutine.
+type Recorder struct {
+	header   Header
+	watchers atomic.Pointer[[]*func(*Event)]
+
+	mu       sync.Mutex
+	store    store
+	last     time.Duration // the latest stamp
+	lastNews time.Duration // when an event was last stored
+	seq      int64
+	lastConn int64
+	conns    map[*Conn]struct{} // those that may still hold unstored events
+	closed   bool
+}
+
+// store keeps finished events, in the order in which they finished.
+type store interface {
+	add(*Event)
+	// view is called under the recorder's lock. The function that it returns
+	// is not, and gives the events added so far and why some are missing.
+	view() func() (events []*Event, incomplete string)
+	close(end time.Duration) error
+}
+
+// NewRecorder starts a history that is kept in memory, up to [MaxEvents]. It
+// sets the header's Start.
+func NewRecorder(header Header) *Recorder {
+	header.Start = time.Now()
+	return &Recorder{header: header, store: &memoryStore{}, conns: map[*Conn]struct{}{}}
+}
+
+// NewFileRecorder starts a history that streams to a new file at path, and is
+// not kept in memory. A file that was never closed opens as incomplete.
+func NewFileRecorder(header Header, path string) (*Recorder, error) {
+	r := NewRecorder(header)
+	file, err := createFileStore(path, r.header)
+	if err != nil {
+		return nil, err
+	}
+	r.store = file
+	return r, nil
+}
+
+// Header returns the header of the history.
+func (r *Recorder) Header() Header { return r.header }
+
+// Now returns the time in the history's terms.
+func (r *Recorder) Now() time.Duration {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.stamp()
+}
+
+// stamp never repeats itself, so stamps order events even while a virtual
+// clock stands still.
+func (r *Recorder) stamp() time.Duration {
+	r.last = max(time.Since(r.header.Start), r.last+1)
+	return r.last
+}
+
+func (r *Recorder) number(e *Event) {
+	r.seq++
+	e.Seq, e.At = r.seq, r.stamp()
+}
+
+func (r *Recorder) keep(e *Event) {
+	if !r.closed {
+		r.store.add(e)
+	}
+}
+
+// Add records an event that happens now, and sets its Seq and At. Exchanges go
+// through [Recorder.Conn] instead.
+func (r *Recorder) Add(e Event) {
+	r.mu.Lock()
+	r.number(&e)
+	r.keep(&e)
+	r.lastNews = e.At
+	r.mu.Unlock()
+	r.notify(&e)
+}
+
+// Watch calls see with each event as it finishes, repeats that are folded
+// included, until stop is called. It runs on the goroutine that records, which
+// may hold the broker's locks: it must not block, nor call into the broker.
+func (r *Recorder) Watch(see func(*Event)) (stop func()) {
+	r.editWatchers(func(all []*func(*Event)) []*func(*Event) { return append(all, &see) })
+	return func() {
+		r.editWatchers(func(all []*func(*Event)) []*func(*Event) {
+			return slices.DeleteFunc(all, func(w *func(*Event)) bool { return w == &see })
+		})
+	}
+}
+
+func (r *Recorder) editWatchers(edit func([]*func(*Event)) []*func(*Event)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var all []*func(*Event)
+	if old := r.watchers.Load(); old != nil {
+		all = slices.Clone(*old)
+	}
+	all = edit(all)
+	r.watchers.Store(&all)
+}
+
+func (r *Recorder) notify(e *Event) {
+	if all := r.watchers.Load(); all != nil {
+		for _, see := range *all {
+			(*see)(e)
+		}
+	}
+}
+
+// Snapshot returns the history so far, with requests that are still open. It
+// may be called after Close.
+func (r *Recorder) Snapshot() *History {
+	r.mu.Lock()
+	h := &History{Header: r.header, End: r.last}
+	var unstored []*Event
+	if !r.closed {
+		h.End, unstored = r.stamp(), r.unstored()
+	}
+	stored := r.store.view()
+	r.mu.Unlock()
+
+	h.Events, h.Incomplete = stored()
+	h.Events = append(h.Events, unstored...)
+	sortEvents(h.Events)
+	return h
+}
+
+// unstored copies the events that may yet change.
+func (r *Recorder) unstored() []*Event {
+	var events []*Event
+	for conn := range r.conns {
+		events = conn.appendUnstored(events)
+	}
+	return events
+}
+
+// Close ends the history; later events are ignored. The error is that of a
+// file that could not be written whole.
+func (r *Recorder) Close() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed {
+		return nil
+	}
+	unstored := r.unstored()
+	sortEvents(unstored)
+	for _, e := range unstored {
+		r.store.add(e)
+	}
+	r.closed = true
+	return r.store.close(r.stamp())
+}
+
+func sortEvents(events []*Event) {
+	slices.SortFunc(events, func(a, b *Event) int { return cmp.Compare(a.At, b.At) })
+}
