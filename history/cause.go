@@ -112,6 +112,8 @@ type Fault struct {
 	Effect string `json:"effect,omitempty"`
 	// Description is the whole fault in words, given when it is injected.
 	Description string `json:"description,omitempty"`
+	// Optional is set when a fault is injected that need not fire.
+	Optional bool `json:"optional,omitzero"`
 	// Exchange is the Seq of the exchange that was hit, if any.
 	Exchange int64 `json:"exchange,omitzero"`
 	// Lasts is how long a hit goes on disturbing the run beyond its exchange:
@@ -130,7 +132,7 @@ type FaultKind string
 const (
 	FaultInjected FaultKind = "injected"
 	FaultHit      FaultKind = "hit"
-	// FaultMissed: it was due, but its target did not exist.
+	// FaultMissed takes back the hit before it: its target did not exist.
 	FaultMissed FaultKind = "missed"
 	// FaultEnded: removed, or its time was up.
 	FaultEnded FaultKind = "ended"

@@ -1,0 +1,204 @@
+package faults
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"example.com/fakebroker/history"
+)
+
+// Set holds a broker's faults, decides which fire, and records them. A broker
+// makes its own; tests only meet the [Injected] handles that it returns.
+type Set struct {
+	recorder *history.Recorder
+	seed     uint64
+	apply    func(*Injected, Target) error
+	// armed counts byScope's faults, so that a run without any takes no lock.
+	armed     atomic.Int32
+	triggered sync.WaitGroup
+
+	mu           sync.Mutex
+	injected     int
+	active       map[string]*Injected
+	byScope      map[Target][]*Injected
+	asleep       []*Injected
+	stopWatching func()
+	closed       bool
+}
+
+// NewSet returns an empty set. It calls apply, holding no lock, to carry out an
+// effect on the cluster; an error is recorded as a miss.
+func NewSet(recorder *history.Recorder, seed uint64, apply func(*Injected, Target) error) *Set {
+	return &Set{recorder: recorder, seed: seed, apply: apply, active: map[string]*Injected{}, byScope: map[Target][]*Injected{}}
+}
+
+// Inject adds a fault. One that happens at once has happened when it returns.
+func (s *Set) Inject(f Fault) (*Injected, error) {
+	if err := f.Validate(); err != nil {
+		return nil, err
+	}
+	in, err := s.add(f)
+	if err != nil || f.awaitsRequest() || f.Match.When != nil {
+		return in, err
+	}
+	if err := in.happen(&history.Event{}); err != nil {
+		if f.Optional {
+			return in, nil //nolint:nilerr // The miss is in the history, and the fault allows it.
+		}
+		in.Remove()
+		return nil, err
+	}
+	return in, nil
+}
+
+func (s *Set) add(f Fault) (*Injected, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, errors.New("the broker is closed")
+	}
+	if s.active[f.Name] != nil {
+		return nil, fmt.Errorf("a fault named %q is active already", f.Name)
+	}
+	s.injected++
+	effect := f.Effect.Name()
+	for n := s.injected; f.Name == "" || s.active[f.Name] != nil; n++ {
+		f.Name = fmt.Sprintf("%s-%d", effect, n)
+	}
+	in := &Injected{
+		set: s, fault: f, effect: effect, order: s.injected,
+		random: rand.New(rand.NewPCG(s.seed, uint64(s.injected))),
+		ended:  make(chan struct{}), released: make(chan struct{}),
+	}
+	s.active[f.Name] = in
+	in.record(in.scope(), history.Fault{Kind: history.FaultInjected, Description: f.String(), Optional: f.Optional})
+	if f.Match.When == nil {
+		s.arm(in)
+		return in, nil
+	}
+	s.asleep = append(s.asleep, in)
+	if s.stopWatching == nil {
+		s.stopWatching = s.recorder.Watch(s.wake)
+	}
+	return in, nil
+}
+
+func (s *Set) arm(in *Injected) {
+	if in.fault.awaitsRequest() {
+		s.byScope[in.scope()] = append(s.byScope[in.scope()], in)
+		s.armed.Add(1)
+	}
+	if !in.fault.Effect.OnCluster() {
+		in.startClock()
+	}
+}
+
+func (s *Set) disarm(in *Injected) {
+	scope := in.scope()
+	if i := slices.Index(s.byScope[scope], in); i >= 0 {
+		if s.byScope[scope] = slices.Delete(s.byScope[scope], i, i+1); len(s.byScope[scope]) == 0 {
+			delete(s.byScope, scope)
+		}
+		s.armed.Add(-1)
+	}
+}
+
+// wake arms the faults that waited for this event.
+func (s *Set) wake(e *history.Event) {
+	// Fault events are recorded under the set's lock.
+	if e.Fault != nil || e.Exchange != nil && e.Exchange.Tester {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.asleep = slices.DeleteFunc(s.asleep, func(in *Injected) bool {
+		trigger := in.fault.Match.When
+		if !trigger.matches(e) {
+			return false
+		}
+		if in.triggers++; in.triggers < trigger.Nth {
+			return false
+		}
+		s.arm(in)
+		if !in.fault.awaitsRequest() {
+			s.triggered.Go(func() { _ = in.happen(e) }) // A failure is recorded as a miss.
+		}
+		return true
+	})
+}
+
+// Strike is called, with no lock held, for each client's request in each phase.
+// It carries out the effects on the cluster that the request sets off, and
+// returns the effects on the request itself, oldest fault first, for the caller
+// to carry out. Implied are the partitions that the request covers without
+// naming them, as an incremental Fetch does.
+func (s *Set) Strike(phase Phase, p *history.Pending, implied history.Partitions) []*Injected {
+	if s.armed.Load() == 0 {
+		return nil
+	}
+	e := p.Event()
+	return slices.DeleteFunc(s.due(phase, e, implied), func(in *Injected) bool {
+		p.Touched(in.fault.Name)
+		if in.fault.Effect.OnCluster() {
+			_ = in.happen(e) // A failure is recorded as a miss.
+			return true
+		}
+		in.hits.Add(1)
+		in.record(Target{e.Client, e.Group}, history.Fault{Kind: history.FaultHit, Exchange: e.Seq})
+		return false
+	})
+}
+
+func (s *Set) due(phase Phase, e *history.Event, implied history.Partitions) []*Injected {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var due []*Injected
+	scopes := [...]Target{{}, {Client: e.Client}, {Group: e.Group}, {e.Client, e.Group}}
+	for i, scope := range scopes {
+		if slices.Contains(scopes[:i], scope) {
+			continue
+		}
+		for _, in := range s.byScope[scope] {
+			if in.fault.phase() == phase && in.fault.Match.matches(e, implied) && in.takeTurn() {
+				due = append(due, in)
+			}
+		}
+	}
+	for _, in := range due {
+		if in.turns == in.fault.limit() {
+			s.disarm(in)
+		}
+	}
+	slices.SortFunc(due, byAge)
+	return due
+}
+
+func byAge(a, b *Injected) int { return cmp.Compare(a.order, b.order) }
+
+// Active returns the faults that have not ended, oldest first.
+func (s *Set) Active() []*Injected {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.SortedFunc(maps.Values(s.active), byAge)
+}
+
+// Close ends every fault, and waits for effects that events set off.
+func (s *Set) Close() {
+	s.mu.Lock()
+	s.closed, s.asleep = true, nil
+	stopWatching := s.stopWatching
+	s.mu.Unlock()
+	if stopWatching != nil {
+		stopWatching()
+	}
+	for _, in := range s.Active() {
+		in.Remove()
+	}
+	s.triggered.Wait()
+}
