@@ -7,8 +7,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
-	"slices"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -25,7 +23,6 @@ const (
 	MaxOther = 16 << 20
 
 	minRequest = 10 // key, version, correlation id, and the length of a client id
-	firstChunk = 4 << 10
 )
 
 // ErrMalformed is wrapped by every error that is the sender's fault.
@@ -47,21 +44,6 @@ func CheckRequestSize(prefix []byte) error {
 		return fmt.Errorf("%w: a request of %d bytes, outside %d to %d", ErrMalformed, size, minRequest, limit)
 	}
 	return nil
-}
-
-// Fill reads from r until buf holds size bytes. The buffer grows only as bytes
-// arrive, so a frame cannot cost much more than its sender really sent.
-func Fill(r io.Reader, buf []byte, size int) ([]byte, error) {
-	for len(buf) < size {
-		if len(buf) == cap(buf) {
-			buf = slices.Grow(buf, min(size-len(buf), max(firstChunk, 7*len(buf))))
-		}
-		n, err := io.ReadFull(r, buf[len(buf):min(size, cap(buf))])
-		if buf = buf[:len(buf)+n]; err != nil {
-			return buf, err
-		}
-	}
-	return buf, nil
 }
 
 // A Header opens every request.

@@ -4,37 +4,44 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"math"
 	"net"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-var formatter = kmsg.NewRequestFormatter(kmsg.FormatterClientID("fakebroker"))
+// OwnClientID is the client id of the requests that Link.Request sends.
+const OwnClientID = "fakebroker"
 
 // A Link is the client's end of a connection, used for one request at a time.
 // After any error it is of no further use.
 type Link struct{ net.Conn }
 
-// RoundTrip sends a request frame and reads the reply frame into buf, which may be nil.
-func (l Link) RoundTrip(request, buf []byte) ([]byte, error) {
+// RoundTrip sends a request frame and returns the reply frame, which the caller may Release.
+func (l Link) RoundTrip(request []byte) ([]byte, error) {
 	if _, err := l.Write(request); err != nil {
 		return nil, err
 	}
-	buf, err := Fill(l, buf[:0], 8)
-	if err != nil {
+	head := make([]byte, 8)
+	if _, err := io.ReadFull(l, head); err != nil {
 		return nil, err
 	}
-	if Size(buf) > math.MaxInt32 || !bytes.Equal(buf[4:8], request[8:12]) {
-		return nil, fmt.Errorf("%w: %s does not answer as a Kafka broker", ErrMalformed, l.RemoteAddr())
+	if size := Size(head); size < 8 || size > math.MaxInt32 || !bytes.Equal(head[4:], request[8:12]) {
+		return nil, fmt.Errorf("%s does not answer as a Kafka broker", l.RemoteAddr())
 	}
-	return Fill(l, buf, int(Size(buf)))
+	return Read(l, head, int(Size(head)))
+}
+
+// Encode returns req as a frame from the given client.
+func Encode(req kmsg.Request, correlation int32, clientID string) []byte {
+	return kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID)).AppendRequest(nil, req, correlation)
 }
 
 // Request sends req at its own version and decodes the reply. If ctx ends first, the link is closed.
 func (l Link) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, error) {
 	stop := context.AfterFunc(ctx, func() { l.Close() })
-	reply, err := l.RoundTrip(formatter.AppendRequest(nil, req, 0), nil)
+	reply, err := l.RoundTrip(Encode(req, 0, OwnClientID))
 	if !stop() {
 		return nil, context.Cause(ctx)
 	}
