@@ -34,8 +34,8 @@ const (
 	// RebalanceStarted: a classic group began to wait for its members, or a
 	// KIP-848 group's epoch rose.
 	RebalanceStarted CoordinatorKind = "rebalance-started"
-	// RoundCompleted: the JoinGroup barrier opened, or a target assignment was
-	// computed.
+	// RoundCompleted: a classic leader's assignment was stored, or every member
+	// of a KIP-848 group reached the group's epoch.
 	RoundCompleted CoordinatorKind = "round-completed"
 	MemberAdded    CoordinatorKind = "member-added"
 	MemberRemoved  CoordinatorKind = "member-removed"
@@ -57,9 +57,12 @@ type Cause string
 
 // Why rebalances start, members go and offsets are removed.
 const (
-	CauseJoined           Cause = "joined"
-	CauseLeft             Cause = "left"
-	CauseRejoined         Cause = "rejoined"
+	CauseJoined   Cause = "member-joined"
+	CauseLeft     Cause = "member-left"
+	CauseRejoined Cause = "leader-rejoined"
+	// CauseMetadata is a classic rejoin with the same topics but other bytes, as
+	// in the second round of a cooperative rebalance.
+	CauseMetadata         Cause = "metadata-changed"
 	CauseSubscription     Cause = "subscription-changed"
 	CauseTopicChanged     Cause = "topic-changed"
 	CauseSessionTimeout   Cause = "session-timeout"
@@ -69,8 +72,9 @@ const (
 	CauseMigration        Cause = "migration"
 	CauseExpired          Cause = "expired"
 	CauseDeleted          Cause = "deleted"
-	// CauseForced is the test's doing: a forced rebalance, expiry or fencing.
+	// CauseForced and CauseFenced are the test's doing.
 	CauseForced Cause = "forced"
+	CauseFenced Cause = "fenced"
 )
 
 // TopicChange is a change to a topic or to one of its partitions.
