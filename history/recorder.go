@@ -21,7 +21,7 @@ type Recorder struct {
 	seq      int64
 	lastConn int64
 	conns    map[*Conn]struct{} // those that may still hold unstored events
-	closed   bool
+	end      time.Duration      // zero until it is closed
 }
 
 // store keeps finished events, in the order in which they finished.
@@ -75,7 +75,7 @@ func (r *Recorder) number(e *Event) {
 }
 
 func (r *Recorder) keep(e *Event) {
-	if !r.closed {
+	if r.end == 0 {
 		r.store.add(e)
 	}
 }
@@ -126,9 +126,9 @@ func (r *Recorder) notify(e *Event) {
 // may be called after Close.
 func (r *Recorder) Snapshot() *History {
 	r.mu.Lock()
-	h := &History{Header: r.header, End: r.last}
+	h := &History{Header: r.header, End: r.end}
 	var unstored []*Event
-	if !r.closed {
+	if r.end == 0 {
 		h.End, unstored = r.stamp(), r.unstored()
 	}
 	stored := r.store.view()
@@ -154,7 +154,7 @@ func (r *Recorder) unstored() []*Event {
 func (r *Recorder) Close() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.closed {
+	if r.end != 0 {
 		return nil
 	}
 	unstored := r.unstored()
@@ -162,8 +162,8 @@ func (r *Recorder) Close() error {
 	for _, e := range unstored {
 		r.store.add(e)
 	}
-	r.closed = true
-	return r.store.close(r.stamp())
+	r.end = r.stamp()
+	return r.store.close(r.end)
 }
 
 func sortEvents(events []*Event) {

@@ -1,0 +1,179 @@
+package faults_test
+
+import (
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"example.com/fakebroker/faults"
+	"example.com/fakebroker/history"
+)
+
+// bench is a set with a stand-in for the broker around it.
+type bench struct {
+	*faults.Set
+	t        *testing.T
+	recorder *history.Recorder
+	applied  []faults.Target
+	refusal  error
+}
+
+func newBench(t *testing.T, seed uint64) *bench {
+	b := &bench{t: t, recorder: history.NewRecorder(history.Header{})}
+	b.Set = faults.NewSet(b.recorder, seed, func(_ *faults.Injected, aim faults.Target) error {
+		b.applied = append(b.applied, aim)
+		return b.refusal
+	})
+	t.Cleanup(b.Close)
+	return b
+}
+
+func (b *bench) inject(f faults.Fault) *faults.Injected {
+	b.t.Helper()
+	in, err := b.Inject(f)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return in
+}
+
+// send plays one request, and reports whether an effect on requests hit it.
+func (b *bench) send(client, group string, x history.Exchange) bool {
+	p := b.recorder.Conn().Received(client, group, x)
+	hits := len(b.Strike(faults.Before, p, nil))
+	p.Applied()
+	p.Answered(&history.Reply{})
+	hits += len(b.Strike(faults.After, p, nil))
+	p.Written()
+	return hits > 0
+}
+
+func (b *bench) heartbeats(n int) (pattern string) {
+	for range n {
+		pattern += map[bool]string{true: "x", false: "."}[b.send("a", "g", history.Exchange{API: history.APIHeartbeat})]
+	}
+	return pattern
+}
+
+func (b *bench) life() (kinds []history.FaultKind) {
+	for _, e := range b.recorder.Snapshot().Events {
+		if e.Fault != nil {
+			kinds = append(kinds, e.Fault.Kind)
+		}
+	}
+	return kinds
+}
+
+func TestWhichMatchesAreHit(t *testing.T) {
+	drop := faults.DropHeartbeats("a")
+	for _, tc := range []struct {
+		fault faults.Fault
+		want  string
+	}{
+		{drop, "xxxxx"},
+		{drop.Once(), "x...."},
+		{drop.Nth(3), "..x.."},
+		{drop.Nth(2).Times(2), ".xx.."},
+		{drop.InGroup("g"), "xxxxx"},
+		{drop.InGroup("other"), "....."},
+		{drop.OnTopic("t"), "....."},
+		{drop.When(faults.Trigger{Step: faults.Heartbeating, Nth: 2}), "..xxx"},
+		{drop.When(faults.Trigger{Step: faults.Heartbeating, Client: "b"}), "....."},
+		{drop.If(func(*history.Event) bool { return false }), "....."},
+		{faults.DropHeartbeats("b"), "....."},
+		{faults.LoseReply(""), "xxxxx"},
+		{faults.DelayPolls("a", time.Second), "....."},
+		{faults.StopPolling("a"), "....."},
+	} {
+		b := newBench(t, 1)
+		b.inject(tc.fault)
+		if got := b.heartbeats(5); got != tc.want {
+			t.Errorf("%s hit %s, want %s", tc.fault, got, tc.want)
+		}
+	}
+}
+
+func TestPartitionMatch(t *testing.T) {
+	b := newBench(t, 1)
+	b.inject(faults.DelayPolls("", time.Second).OnPartition("t", 0))
+	for at, want := range map[history.Partition]bool{{Topic: "t"}: true, {Topic: "t", Index: 1}: false, {Topic: "u"}: false} {
+		request := history.Request{Partitions: []history.PartitionData{{Partition: at}}}
+		if got := b.send("a", "", history.Exchange{API: history.APIFetch, Request: request}); got != want {
+			t.Errorf("a fetch of %s: hit is %v", at, got)
+		}
+	}
+}
+
+func TestProbabilityFollowsTheSeed(t *testing.T) {
+	play := func(seed uint64) (string, int) {
+		b := newBench(t, seed)
+		in := b.inject(faults.DropHeartbeats("a").WithProbability(0.25))
+		return b.heartbeats(400), in.Hits()
+	}
+	first, hits := play(1)
+	again, _ := play(1)
+	other, _ := play(2)
+	if first != again || first == other || hits < 70 || hits > 130 {
+		t.Errorf("%d hits of 400; same seed equal: %v; other seed equal: %v", hits, first == again, first == other)
+	}
+}
+
+func TestAFaultEndsByItself(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBench(t, 1)
+		in := b.inject(faults.Hold("a").For(time.Minute))
+		undone := make(chan struct{})
+		in.OnEnd(func() { close(undone) })
+		first := in.Released()
+		in.Release()
+		<-first
+		start, pattern := time.Now(), b.heartbeats(1)
+		<-in.Released()
+		<-undone
+		if pattern += b.heartbeats(1); pattern != "x." || time.Since(start) != time.Minute {
+			t.Errorf("hit %s, and ended after %s", pattern, time.Since(start))
+		}
+		if diff := cmp.Diff([]history.FaultKind{history.FaultInjected, history.FaultHit, history.FaultEnded}, b.life()); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
+
+func TestEffectsOnTheCluster(t *testing.T) {
+	for _, tc := range []struct {
+		fault faults.Fault
+		want  []faults.Target
+	}{
+		{faults.Expire("b"), []faults.Target{{Client: "b"}}},
+		{faults.Expire("").At(history.APIHeartbeat), []faults.Target{{Client: "a", Group: "g"}}},
+		{faults.Expire("").At(history.APIFetch), nil},
+		{faults.Rebalance("h").When(faults.Trigger{Step: faults.Heartbeating}), []faults.Target{{Client: "a", Group: "h"}}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			b := newBench(t, 1)
+			b.inject(tc.fault)
+			b.heartbeats(3)
+			synctest.Wait()
+			if diff := cmp.Diff(tc.want, b.applied); diff != "" {
+				t.Errorf("%s:\n%s", tc.fault, diff)
+			}
+		})
+	}
+}
+
+func TestAMissIsAnErrorUnlessAllowed(t *testing.T) {
+	b := newBench(t, 1)
+	b.refusal = errors.New("no such member")
+	if _, err := b.Inject(faults.Expire("a")); !errors.Is(err, b.refusal) {
+		t.Errorf("got %v", err)
+	}
+	if in := b.inject(faults.Expire("a").MayMiss().Named("x")); in.Hits() != 0 {
+		t.Errorf("a miss counted as %d hits", in.Hits())
+	}
+	if _, err := b.Inject(faults.Hold("a").Named("x")); err == nil {
+		t.Error("a name was used twice")
+	}
+}

@@ -1,0 +1,103 @@
+package history_test
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"example.com/fakebroker/history"
+)
+
+func sample(t testing.TB) (*history.History, string) {
+	r := history.NewRecorder(history.Header{Settings: map[string]string{"group.max.size": "3"}})
+	c := r.Conn()
+	// Null and empty mean different things here, and a newer broker may answer
+	// with a code that has no name yet.
+	empty := history.Request{Member: "é", Owned: history.Partitions{}, Join: &history.Join{Topics: []string{}}}
+	exchange(c, history.Exchange{API: history.APIConsumerGroupHeartbeat, Request: empty}, history.Reply{Error: 499})
+	fetch(c, history.Span{First: 2, Last: 4})
+	heartbeat(c, 1, 27)
+	h := r.Snapshot()
+	var file strings.Builder
+	if err := h.Write(&file); err != nil {
+		t.Fatal(err)
+	}
+	return h, file.String()
+}
+
+func TestReadFilesAsPeopleSaveThem(t *testing.T) {
+	want, file := sample(t)
+	for name, text := range map[string]string{
+		"as written":       file,
+		"CRLF":             strings.ReplaceAll(file, "\n", "\r\n"),
+		"BOM":              "\ufeff" + file,
+		"blank lines":      "\n" + strings.ReplaceAll(file, "\n", "\n \n"),
+		"no final newline": strings.TrimSpace(file),
+		"letter case":      strings.NewReplacer("Fetch", "FETCH", "REBALANCE_IN", "rebalance_in").Replace(file),
+	} {
+		got, err := history.Read(strings.NewReader(text))
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+		} else if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
+	}
+}
+
+func TestEveryCutAfterTheHeaderOpensAsIncomplete(t *testing.T) {
+	_, file := sample(t)
+	for cut := strings.Index(file, "\n"); cut < len(file)-1; cut++ {
+		if h, err := history.Read(strings.NewReader(file[:cut])); err != nil || h.Incomplete == "" {
+			t.Fatalf("cut at byte %d: %+v, %v", cut, h, err)
+		}
+	}
+}
+
+func TestALostLineMakesTheHistoryIncomplete(t *testing.T) {
+	_, file := sample(t)
+	lines := strings.SplitAfter(file, "\n")
+	h, err := history.Read(strings.NewReader(lines[0] + strings.Join(lines[2:], "")))
+	if err != nil || !strings.Contains(h.Incomplete, "saved with 3") {
+		t.Errorf("got %+v, %v", h, err)
+	}
+}
+
+func TestReadNamesTheDamage(t *testing.T) {
+	_, file := sample(t)
+	lines := strings.SplitAfter(file, "\n")
+	for want, text := range map[string]string{
+		"line 1: not a fakebroker history":   "version: 1\n",
+		`line 1: not a fakebroker history: `: `{"a":1}`,
+		"line 1: format version 2":           strings.Replace(file, `"version":1`, `"version":2`, 1),
+		"line 2: ":                           lines[0] + "{\n" + lines[1],
+		"line 2: not an event":               lines[0] + `{"seq":1}`,
+		`unknown API "Fech"`:                 strings.Replace(file, `"Fetch"`, `"Fech"`, 1),
+		"line 6: text after":                 file + file,
+		"line 2: longer than the limit":      lines[0] + strings.Repeat("x", history.MaxLineBytes+1),
+	} {
+		if _, err := history.Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	_, file := sample(f)
+	f.Add([]byte(file))
+	f.Fuzz(func(t *testing.T, file []byte) {
+		h, err := history.Read(bytes.NewReader(file))
+		if err != nil {
+			return
+		}
+		var again bytes.Buffer
+		if h.Write(&again) != nil {
+			return // A start time that JSON can read but not write.
+		}
+		reread, err := history.Read(&again)
+		if err != nil || len(reread.Events) != len(h.Events) || reread.Incomplete != h.Incomplete {
+			t.Fatalf("saved again, it gave %+v, %v; want %+v", reread, err, h)
+		}
+	})
+}
