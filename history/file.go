@@ -3,12 +3,13 @@ package history
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"sync"
 	"time"
+
+	"github.com/goccy/go-json"
 )
 
 // flushDelay bounds how much a killed process loses.

@@ -3,12 +3,12 @@ package history
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 
+	"github.com/goccy/go-json"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -28,6 +28,7 @@ type bodyLine struct {
 func Read(r io.Reader) (*History, error) {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(make([]byte, 64<<10), MaxLineBytes)
+	lines.Split(scanLongLines())
 	var (
 		loader  loader
 		number  int
@@ -56,6 +57,20 @@ func Read(r io.Reader) (*History, error) {
 		return nil, err
 	}
 	return loader.finish(), nil
+}
+
+// scanLongLines is [bufio.ScanLines] without searching a long line again from
+// its start after each read.
+func scanLongLines() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	}
 }
 
 // ReadFile loads the history saved at path.

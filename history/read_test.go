@@ -101,3 +101,23 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkRead(b *testing.B) {
+	const events = 100_000
+	r := history.NewRecorder(history.Header{})
+	c := r.Conn()
+	for i := range int64(events / 2) {
+		fetch(c, history.Span{First: i, Last: i})
+		heartbeat(c, int32(i), 0)
+	}
+	var file bytes.Buffer
+	if err := r.Snapshot().Write(&file); err != nil {
+		b.Fatal(err)
+	}
+	b.SetBytes(int64(file.Len()))
+	for b.Loop() {
+		if h, err := history.Read(bytes.NewReader(file.Bytes())); err != nil || len(h.Events) != events {
+			b.Fatal(err)
+		}
+	}
+}
