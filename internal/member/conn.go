@@ -1,0 +1,80 @@
+package member
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"net"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// newest holds the highest version sent of each API: the last that names
+// topics, not their ids.
+var newest = map[kmsg.Key]int16{
+	kmsg.Fetch: 12, kmsg.ListOffsets: 7, kmsg.Metadata: 12, kmsg.OffsetCommit: 9, kmsg.OffsetFetch: 7,
+	kmsg.FindCoordinator: 3, kmsg.JoinGroup: 9, kmsg.Heartbeat: 4, kmsg.LeaveGroup: 5, kmsg.SyncGroup: 5,
+	kmsg.ConsumerGroupHeartbeat: 1,
+}
+
+// conn carries one request at a time.
+type conn struct {
+	net.Conn
+	formatter *kmsg.RequestFormatter
+	versions  map[int16]int16
+}
+
+func dial(ctx context.Context, config *Config, addr string) (*conn, error) {
+	raw, err := config.Dial(ctx, "tcp", addr)
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{raw, kmsg.NewRequestFormatter(kmsg.FormatterClientID(config.ClientID)), map[int16]int16{kmsg.ApiVersions.Int16(): 0}}
+	served, err := kmsg.NewPtrApiVersionsRequest().RequestWith(ctx, c)
+	if err != nil {
+		raw.Close()
+		return nil, err
+	}
+	for _, api := range served.ApiKeys {
+		c.versions[api.ApiKey] = min(api.MaxVersion, newest[kmsg.Key(api.ApiKey)])
+	}
+	return c, nil
+}
+
+// Request implements [kmsg.Requestor]. If ctx ends first, it hangs up.
+func (c *conn) Request(ctx context.Context, request kmsg.Request) (kmsg.Response, error) {
+	name := kmsg.NameForKey(request.Key())
+	version, served := c.versions[request.Key()]
+	if !served {
+		return nil, fmt.Errorf("%s: %w", name, kerr.UnsupportedVersion)
+	}
+	request.SetVersion(version)
+	defer context.AfterFunc(ctx, func() { c.Close() })()
+	frame, err := c.roundTrip(c.formatter.AppendRequest(nil, request, 0))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	body := kbin.Reader{Src: frame}
+	body.Int32() // the correlation id
+	if request.IsFlexible() {
+		kmsg.SkipTags(&body)
+	}
+	reply := request.ResponseKind()
+	return reply, reply.ReadFrom(body.Src)
+}
+
+func (c *conn) roundTrip(request []byte) ([]byte, error) {
+	if _, err := c.Write(request); err != nil {
+		return nil, err
+	}
+	var size [4]byte
+	if _, err := io.ReadFull(c, size[:]); err != nil {
+		return nil, err
+	}
+	frame := make([]byte, binary.BigEndian.Uint32(size[:]))
+	_, err := io.ReadFull(c, frame)
+	return frame, err
+}
