@@ -42,7 +42,7 @@ const (
 	ClassicGroupRecord  RecordKind = "classic-group"  // the whole group, members and assignments included
 	ConsumerGroupRecord RecordKind = "consumer-group" // group and assignment epochs
 	MemberRecord        RecordKind = "member"         // subscription, epoch and current assignment
-	TargetRecord        RecordKind = "target"
+	TargetRecord        RecordKind = "target"         // of all members
 	RegexRecord         RecordKind = "regex"
 	OffsetRecord        RecordKind = "offset"
 	PendingOffsetRecord RecordKind = "pending-offset" // in an open transaction
@@ -89,7 +89,6 @@ const (
 	// Migrated: the group is now of Type, with Members.
 	Migrated EventKind = "migrated"
 	// Loaded: a new coordinator restored the group in State, with Members.
-	// A group that was never written is lost, and comes with State Dead.
 	Loaded EventKind = "loaded"
 	// OffsetsRemoved: Partitions lost their committed offsets, for Cause.
 	OffsetsRemoved EventKind = "offsets-removed"
