@@ -1,0 +1,53 @@
+// prepare turns the packed data into what the rows draw.
+function prepare(data) {
+  fillLists(data, "faults", "findings", "events");
+  for (const fault of data.faults) for (const key of ["windows", "hits"]) fault[key] = spans(fault[key]);
+  for (const group of data.groups) {
+    fillLists(group, "topics", "lanes", "partitions", "rebalances", "notes");
+    for (const lane of group.lanes) fillLists(lane, "memberships", "marks");
+    for (const key of ["pauses", "lag"]) group[key] = spans(group[key]);
+    group.lanes.forEach((lane, index) => Object.assign(lane, { index, states: spans(lane.states), owns: spans(lane.owns) }));
+    for (const partition of group.partitions) {
+      for (const key of ["grants", "claims", "overlaps", "pauses", "commits", "failed"]) partition[key] = spans(partition[key]);
+      partition.served = outsidePauses(partition);
+    }
+  }
+  return data;
+}
+
+function fillLists(object, ...keys) {
+  for (const key of keys) object[key] ??= [];
+}
+
+// withPauses widens a rebalance to take in the pauses that it overlaps.
+function withPauses(group, rebalance) {
+  let { from, to } = rebalance;
+  for (const { pauses } of group.partitions) {
+    for (const pause of pauses) {
+      if (pause.from <= rebalance.to && pause.to >= rebalance.from) [from, to] = [Math.min(from, pause.from), Math.max(to, pause.to)];
+    }
+  }
+  return [from, to];
+}
+
+// outsidePauses finds where an owner's name can be written: the stretches of
+// one owner's grants that no pause covers.
+function outsidePauses({ grants, pauses }) {
+  const free = [];
+  const add = (from, to, value) => {
+    const last = free.at(-1);
+    if (last?.value === value && from - last.to < 50e3) last.to = to;
+    else if (to > from) free.push({ from, to, value });
+  };
+  let next = 0;
+  for (const grant of grants) {
+    let from = grant.from;
+    while (next < pauses.length && pauses[next].to <= from) next++;
+    for (let i = next; i < pauses.length && pauses[i].from < grant.to; i++) {
+      if (pauses[i].from > from) add(from, pauses[i].from, grant.value);
+      from = pauses[i].to;
+    }
+    if (grant.to > from) add(from, grant.to, grant.value);
+  }
+  return free.sort((a, b) => a.from - b.from);
+}
