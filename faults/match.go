@@ -41,7 +41,8 @@ type Trigger struct {
 	Nth int `json:"nth,omitzero"`
 }
 
-func (t *Trigger) matches(e *history.Event) bool {
+// Matches reports whether an event is of the kind that the trigger counts.
+func (t Trigger) Matches(e *history.Event) bool {
 	return isOrAny(t.Client, e.Client) && isOrAny(t.Group, e.Group) && t.Step.describes(e)
 }
 

@@ -119,7 +119,7 @@ func (s *Set) wake(e *history.Event) {
 	defer s.mu.Unlock()
 	s.asleep = slices.DeleteFunc(s.asleep, func(in *Injected) bool {
 		trigger := in.fault.Match.When
-		if !trigger.matches(e) {
+		if !trigger.Matches(e) {
 			return false
 		}
 		if in.triggers++; in.triggers < trigger.Nth {
