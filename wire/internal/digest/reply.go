@@ -8,6 +8,7 @@ import (
 
 	"example.com/fakebroker/history"
 	"example.com/fakebroker/internal/consumerproto"
+	"example.com/fakebroker/wire/internal/shape"
 )
 
 // Reply returns the answer to one part of a request, given by its place and its group.
@@ -44,7 +45,7 @@ func (d *Digester) Reply(req kmsg.Request, resp kmsg.Response, part int, group s
 		if resp.Version < 4 {
 			return &history.Reply{Error: history.ErrorCode(resp.ErrorCode), Node: resp.NodeID}
 		}
-		c := find(resp.Coordinators, part, func(c kmsg.FindCoordinatorResponseCoordinator) bool { return c.Key == group })
+		c := find(resp.Coordinators, part, func(c kmsg.FindCoordinatorResponseCoordinator) bool { return c.Key == group || group == "" })
 		return &history.Reply{Error: history.ErrorCode(c.ErrorCode), Node: c.NodeID}
 	case *kmsg.FetchResponse:
 		return d.fetched(resp)
@@ -54,12 +55,8 @@ func (d *Digester) Reply(req kmsg.Request, resp kmsg.Response, part int, group s
 		return offsetsListed(resp)
 	case *kmsg.MetadataResponse:
 		return d.metadataReply(resp)
-	case *kmsg.EndTxnResponse:
-		return failed(resp.ErrorCode)
-	case *kmsg.InitProducerIDResponse:
-		return failed(resp.ErrorCode)
 	}
-	return new(history.Reply)
+	return failed(shape.Code(resp))
 }
 
 // heartbeatAccepted is shared, since a history's replies never change.

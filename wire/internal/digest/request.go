@@ -12,6 +12,7 @@ import (
 	"example.com/fakebroker/history"
 	"example.com/fakebroker/internal/consumerproto"
 	"example.com/fakebroker/wire/internal/catalog"
+	"example.com/fakebroker/wire/internal/shape"
 )
 
 // A Digester is safe for concurrent use.
@@ -28,9 +29,16 @@ type Part struct {
 	Request history.Request
 }
 
-// Request appends the parts of a request: one for each group that it names,
-// and none if the history does not record its API.
+// Request appends the parts of a request: one for each group that it names, or
+// else just one. That is empty if the history keeps no contents of its API.
 func (d *Digester) Request(parts []Part, req kmsg.Request) []Part {
+	if all := d.parts(parts, req); len(all) > len(parts) {
+		return all
+	}
+	return append(parts, Part{})
+}
+
+func (d *Digester) parts(parts []Part, req kmsg.Request) []Part {
 	switch req := req.(type) {
 	case *kmsg.HeartbeatRequest:
 		return append(parts, Part{req.Group, member(req.MemberID, req.InstanceID, req.Generation)})
@@ -50,16 +58,6 @@ func (d *Digester) Request(parts []Part, req kmsg.Request) []Part {
 		return d.offsetFetch(parts, req)
 	case *kmsg.OffsetDeleteRequest:
 		return append(parts, Part{req.Group, offsetDelete(req)})
-	case *kmsg.DeleteGroupsRequest:
-		return appendGroups(parts, req.Groups...)
-	case *kmsg.FindCoordinatorRequest:
-		switch {
-		case req.CoordinatorType != 0:
-			return parts
-		case req.Version < 4:
-			return appendGroups(parts, req.CoordinatorKey)
-		}
-		return appendGroups(parts, req.CoordinatorKeys...)
 	case *kmsg.FetchRequest:
 		return append(parts, Part{Request: d.fetch(req)})
 	case *kmsg.ProduceRequest:
@@ -75,11 +73,7 @@ func (d *Digester) Request(parts []Part, req kmsg.Request) []Part {
 		txn := &history.Txn{ID: text(req.TransactionalID), Producer: req.ProducerID, Epoch: req.ProducerEpoch}
 		return append(parts, Part{Request: history.Request{Txn: txn}})
 	}
-	return parts
-}
-
-func appendGroups(parts []Part, groups ...string) []Part {
-	for _, group := range groups {
+	for _, group := range shape.Groups(req) {
 		parts = append(parts, Part{Group: group})
 	}
 	return parts

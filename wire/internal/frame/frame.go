@@ -68,10 +68,10 @@ func ParseHeader(frame []byte) (Header, error) {
 	return h, nil
 }
 
-// Request decodes the body that follows the header, and returns its bytes too.
+// Request decodes the body that follows the header.
 // The caller has checked that the key and version are served. Byte slices in
 // the request alias the frame.
-func (h *Header) Request() (kmsg.Request, []byte, error) {
+func (h *Header) Request() (kmsg.Request, error) {
 	req := h.Key.Request()
 	req.SetVersion(h.Version)
 	body := h.rest
@@ -79,9 +79,9 @@ func (h *Header) Request() (kmsg.Request, []byte, error) {
 		body = skipTags(body)
 	}
 	if err := req.ReadFrom(body); err != nil {
-		return nil, nil, fmt.Errorf("%w: %s v%d: %w", ErrMalformed, h.Key.Name(), h.Version, err)
+		return nil, fmt.Errorf("%w: %s v%d: %w", ErrMalformed, h.Key.Name(), h.Version, err)
 	}
-	return req, body, nil
+	return req, nil
 }
 
 func skipTags(src []byte) []byte {

@@ -23,6 +23,11 @@ func (l Link) RoundTrip(request []byte) ([]byte, error) {
 	if _, err := l.Write(request); err != nil {
 		return nil, err
 	}
+	return l.Receive(request)
+}
+
+// Receive is the second half of RoundTrip, for a request that has been written.
+func (l Link) Receive(request []byte) ([]byte, error) {
 	head := make([]byte, 8)
 	if _, err := io.ReadFull(l, head); err != nil {
 		return nil, err

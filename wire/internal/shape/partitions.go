@@ -54,6 +54,15 @@ func Groups(req kmsg.Request) []string {
 	return get[[]string](v, "Groups")
 }
 
+// Transaction returns the transactional id of a request to a transaction coordinator, if it is one.
+func Transaction(req kmsg.Request) string {
+	v := reflect.ValueOf(req).Elem()
+	if ids := get[[]string](v, "TransactionalIDs"); len(ids) > 0 {
+		return ids[0]
+	}
+	return get[string](v, "TransactionalID")
+}
+
 // Partitions lists the partitions that a message names.
 func Partitions(m Message) []Partition {
 	var all []Partition
@@ -63,6 +72,11 @@ func Partitions(m Message) []Partition {
 		}
 	}
 	return all
+}
+
+// ListsTopics reports whether a message has a place for topics.
+func ListsTopics(m Message) bool {
+	return reflect.ValueOf(m).Elem().FieldByName("Topics").IsValid()
 }
 
 // Remove takes the matching partitions out of a message, and any topic that this leaves empty.
@@ -103,23 +117,29 @@ func Fail(resp kmsg.Response, partitions []Partition, code int16) {
 				set(topic, "Topic", p.Topic)
 				set(topic, "TopicID", p.TopicID)
 			}
-			place, found := places[p]
-			failIn(list.topics.Index(topics[name]), p.Index, place, found, code)
+			topic := list.topics.Index(topics[name])
+			listed := partitionsOf(topic)
+			if p.Index == WholeTopic || !listed.IsValid() {
+				failTopic(topic, code)
+				continue
+			}
+			if _, found := places[p]; !found {
+				places[p] = listed.Len()
+				add(listed)
+			}
+			failPartition(listed.Index(places[p]), p.Index, code)
 		}
 	}
 }
 
-func failIn(topic reflect.Value, index int32, place int, found bool, code int16) {
-	partitions := partitionsOf(topic)
-	if index == WholeTopic || !partitions.IsValid() {
-		set(topic, "ErrorCode", code)
-		return
+func failTopic(topic reflect.Value, code int16) {
+	set(topic, "ErrorCode", code)
+	if listed := partitionsOf(topic); listed.IsValid() {
+		listed.SetLen(0)
 	}
-	if !found {
-		place = partitions.Len()
-		add(partitions)
-	}
-	partition := partitions.Index(place)
+}
+
+func failPartition(partition reflect.Value, index int32, code int16) {
 	if !partition.FieldByName("Replicas").IsValid() { // metadata still tells where the replicas are
 		reset(partition)
 	}

@@ -19,8 +19,6 @@ func Refuse(req kmsg.Request, code int16) kmsg.Response {
 		} else {
 			Fail(resp, Partitions(req), code)
 		}
-	case *kmsg.MetadataRequest:
-		Fail(resp, Partitions(req), code)
 	case *kmsg.OffsetFetchRequest:
 		setError(v, code)
 		mirror(req, resp, "Groups", "Groups", "Group", code)
@@ -41,6 +39,30 @@ func Refuse(req kmsg.Request, code int16) kmsg.Response {
 		Fail(resp, Partitions(req), code)
 	}
 	return resp
+}
+
+// Code returns the error code of a whole response, or zero if it has no such field.
+func Code(resp kmsg.Response) int16 { return get[int16](reflect.ValueOf(resp).Elem(), "ErrorCode") }
+
+// FailGroup makes a response about several groups give the error code, and nothing else, for one.
+func FailGroup(resp kmsg.Response, group string, code int16) {
+	for list, name := range map[string]string{"Groups": "Group", "Coordinators": "Key"} {
+		answers := reflect.ValueOf(resp).Elem().FieldByName(list)
+		if !answers.IsValid() {
+			continue
+		}
+		place := 0
+		for place < answers.Len() && get[string](answers.Index(place), name) != group {
+			place++
+		}
+		if place == answers.Len() {
+			add(answers)
+		}
+		answer := answers.Index(place)
+		reset(answer)
+		set(answer, name, group)
+		setError(answer, code)
+	}
 }
 
 // IsSessionError reports whether the code is about a fetch session, and so about no partition.

@@ -40,12 +40,12 @@ type Table struct {
 	release *kversion.Versions
 }
 
-var latest = sync.OnceValue(kversion.Stable)
+var stable = sync.OnceValue(kversion.Stable)
 
 // New returns the table of a broker that poses as a Kafka release, such as
 // "2.8". The empty release is the latest.
 func New(release string, consumerProtocol bool) (*Table, error) {
-	t := &Table{release: latest()}
+	t := &Table{release: stable()}
 	if release != "" {
 		t.release = kversion.FromString(release)
 		// Before 2.3, OffsetForLeaderEpoch had no version that kfake serves.
@@ -70,6 +70,12 @@ func New(release string, consumerProtocol bool) (*Table, error) {
 	}
 	return t, nil
 }
+
+// Latest returns the table of the newest release, with everything switched on.
+var Latest = sync.OnceValue(func() *Table {
+	t, _ := New("", true) // only a named release can fail
+	return t
+})
 
 // Highest returns the newest served version of an API, or -1.
 func (t *Table) Highest(key kmsg.Key) int16 {

@@ -1,0 +1,166 @@
+package wire
+
+import (
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"example.com/fakebroker/coordinator"
+	"example.com/fakebroker/wire/internal/store"
+	"example.com/fakebroker/wire/internal/versions"
+)
+
+// embedded is the built-in back end: our coordinator for groups and offsets, kfake for the rest.
+type embedded struct {
+	front  *Front
+	store  *store.Store
+	groups *groups
+	txns   transactions
+	trim   retention
+	// topicsMu is held from a change to topics until the catalog and the
+	// coordinator have it, and shared by those who could see it sooner.
+	topicsMu sync.RWMutex
+}
+
+func newEmbedded(f *Front) (*embedded, error) {
+	cfg := store.Config{Nodes: f.cfg.Brokers, Partitions: f.cfg.DefaultPartitions, RetentionBytes: f.cfg.RetentionBytes}
+	for _, u := range f.cfg.Users {
+		cfg.Users = append(cfg.Users, store.User(u))
+	}
+	s, err := store.New(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return &embedded{front: f, store: s, groups: newGroups(f)}, nil
+}
+
+func (b *embedded) nodes() []int32 {
+	nodes := make([]int32, b.front.cfg.Brokers)
+	for i := range nodes {
+		nodes[i] = int32(i)
+	}
+	return nodes
+}
+
+func (b *embedded) highest(key kmsg.Key) int16 { return versions.Latest().Highest(key) }
+
+func (b *embedded) close() {
+	b.store.Close()
+	b.groups.close()
+	b.txns.close()
+}
+
+func (b *embedded) serve(x *exchange) error {
+	switch req := x.req.(type) {
+	case *kmsg.TxnOffsetCommitRequest:
+		return b.stageOffsets(x, req)
+	case *kmsg.EndTxnRequest:
+		return b.endTransaction(x, req.TransactionalID, req)
+	case *kmsg.InitProducerIDRequest:
+		if req.TransactionalID != nil {
+			return b.endTransaction(x, *req.TransactionalID, nil)
+		}
+	}
+	if _, _, ours := coordinator.Versions(x.key.Int16()); ours {
+		return b.groups.serve(x)
+	}
+	x.applied()
+	resp, err := b.reply(x)
+	if err == nil {
+		x.answer(resp)
+	}
+	return err
+}
+
+// reply works out the answer to a request that is not the coordinator's.
+func (b *embedded) reply(x *exchange) (kmsg.Response, error) {
+	switch req := x.req.(type) {
+	case *kmsg.ProduceRequest:
+		return b.produce(x, req)
+	case *kmsg.ApiVersionsRequest:
+		return b.front.versions.Answer(req, store.ClusterID, x.node), nil
+	case *kmsg.FindCoordinatorRequest:
+		return b.findCoordinator(req)
+	case *kmsg.MetadataRequest:
+		return b.metadata(x, req)
+	case *kmsg.CreateTopicsRequest, *kmsg.CreatePartitionsRequest, *kmsg.DeleteTopicsRequest:
+		return b.changeTopics(x)
+	case *kmsg.DescribeConfigsRequest:
+		return b.describeConfigs(x, req)
+	case *kmsg.IncrementalAlterConfigsRequest:
+		return b.alterConfigs(x, req)
+	case *kmsg.ListConfigResourcesRequest:
+		return b.listConfigResources(x, req)
+	case *kmsg.SASLHandshakeRequest:
+		return b.handshake(x, req)
+	case *kmsg.SASLAuthenticateRequest:
+		return b.authenticate(x, req), nil
+	}
+	resp, err := b.forward(x, x.node)
+	if deleted, ok := resp.(*kmsg.DeleteRecordsResponse); ok {
+		b.front.recordLogStarts(deleted)
+	}
+	return resp, err
+}
+
+// forward passes the request to kfake.
+func (b *embedded) forward(x *exchange, node int32) (kmsg.Response, error) {
+	link, err := b.store.Borrow(node)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := x.relay(link)
+	b.store.Return(node, link, err)
+	x.edited = x.edited || dropEarlyHints(resp)
+	return resp, err
+}
+
+// forwardEdited passes on a request that was changed, or whose reply will be.
+func (b *embedded) forwardEdited(x *exchange, node int32) (kmsg.Response, error) {
+	x.request, x.edited = nil, true
+	return b.forward(x, node)
+}
+
+func (b *embedded) produce(x *exchange, req *kmsg.ProduceRequest) (kmsg.Response, error) {
+	if req.Acks == 0 {
+		// Links are shared, so only kfake's answer keeps this client's writes in order.
+		req.Acks, x.request = 1, nil
+		defer func() { req.Acks = 0 }()
+	}
+	resp, err := b.forward(x, x.node)
+	if err == nil && b.front.cfg.RetentionBytes > 0 {
+		err = b.retain(req)
+	}
+	return resp, err
+}
+
+// findCoordinator names nodes. Their addresses are filled in on the way out.
+func (b *embedded) findCoordinator(req *kmsg.FindCoordinatorRequest) (resp *kmsg.FindCoordinatorResponse, err error) {
+	const group, transaction = 0, 1
+	resp = req.ResponseKind().(*kmsg.FindCoordinatorResponse)
+	keys := req.CoordinatorKeys
+	if req.Version < 4 {
+		keys = []string{req.CoordinatorKey}
+	}
+	for _, key := range keys {
+		found := kmsg.FindCoordinatorResponseCoordinator{Key: key}
+		switch req.CoordinatorType {
+		case group:
+			err = b.groups.read(func(c *coordinator.Coordinator) { found.NodeID = c.NodeFor(key) })
+		case transaction:
+			found.NodeID, err = b.store.CoordinatorFor(key)
+		default:
+			found.NodeID, found.Port, found.ErrorCode = -1, -1, kerr.InvalidRequest.Code
+		}
+		if err != nil {
+			return nil, err
+		}
+		if req.Version < 4 {
+			resp.NodeID, resp.Port, resp.ErrorCode = found.NodeID, found.Port, found.ErrorCode
+		} else {
+			resp.Coordinators = append(resp.Coordinators, found)
+		}
+	}
+	return resp, nil
+}

@@ -1,0 +1,152 @@
+// Package wire is the broker as clients see it. Every request takes one road,
+// and is recorded on the way:
+//
+//	client -> endpoint -> faults -> coordinator | kfake | upstream -> faults -> client
+//
+// Tests normally use it through package fakebroker.
+package wire
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"example.com/fakebroker/faults"
+	"example.com/fakebroker/history"
+	"example.com/fakebroker/wire/internal/catalog"
+	"example.com/fakebroker/wire/internal/digest"
+	"example.com/fakebroker/wire/internal/store"
+	"example.com/fakebroker/wire/internal/versions"
+)
+
+// ErrClosed is returned by every call on a [Front] that has been closed.
+var ErrClosed = store.ErrClosed
+
+// A backend answers the requests that faults let through.
+type backend interface {
+	// serve stamps the exchange as applied, and answers it. After an error the connection is closed.
+	serve(*exchange) error
+	// nodes lists those that a client is given to start from.
+	nodes() []int32
+	// highest is the newest version of an API that the test itself may send.
+	highest(kmsg.Key) int16
+	close()
+}
+
+// A Front is a running broker, or the front of a real cluster. It is safe for concurrent use.
+type Front struct {
+	cfg      Config
+	recorder *history.Recorder
+	versions *versions.Table
+	topics   catalog.Catalog
+	digester digest.Digester
+	roster   roster
+	faults   *faults.Set
+	outages  outages
+	backend  backend
+	embedded *embedded // the back end again; nil before a real cluster
+
+	ctx          context.Context // ends at Close
+	cancel       context.CancelCauseFunc
+	stopWatching func()
+	changed      atomic.Pointer[chan struct{}]
+	held         atomic.Int32
+	running      sync.WaitGroup
+	closing      sync.Once
+
+	mu        sync.Mutex
+	endpoints map[string]*Endpoint
+	conns     map[*conn]struct{}
+	ports     ports
+}
+
+// New starts a Front. It listens nowhere until [Front.Endpoint] is called.
+func New(cfg Config) (*Front, error) {
+	if err := cfg.validate(); err != nil {
+		return nil, err
+	}
+	cfg.fillDefaults()
+	table, err := versions.New(cfg.KafkaVersion, cfg.Settings.ConsumerProtocol())
+	if err != nil {
+		return nil, err
+	}
+	f := &Front{cfg: cfg, recorder: cfg.Recorder, versions: table, endpoints: map[string]*Endpoint{}, conns: map[*conn]struct{}{}}
+	f.digester.Topics = &f.topics
+	f.ctx, f.cancel = context.WithCancelCause(context.Background())
+	if len(cfg.Upstream) > 0 {
+		f.backend, err = newUpstream(f)
+	} else {
+		f.embedded, err = newEmbedded(f)
+		f.backend = f.embedded
+	}
+	if err != nil {
+		f.cancel(err)
+		return nil, err
+	}
+	f.faults = faults.NewSet(f.recorder, cfg.Seed, f.applyToCluster)
+	f.stopWatching = f.recorder.Watch(func(*history.Event) { f.notify() })
+	f.startWatchdog()
+	return f, nil
+}
+
+// Recorder returns the recorder that takes the history.
+func (f *Front) Recorder() *history.Recorder { return f.recorder }
+
+// Changed returns a channel that is closed at the next change to a group, an
+// offset, a topic or the history, or at Close. Take it before looking at the
+// state that is awaited. It may also be closed when nothing of interest changed.
+func (f *Front) Changed() <-chan struct{} {
+	for {
+		current := f.changed.Load()
+		if current == nil {
+			if current = new(make(chan struct{})); !f.changed.CompareAndSwap(nil, current) {
+				continue
+			}
+		}
+		if f.ctx.Err() != nil {
+			return f.ctx.Done()
+		}
+		return *current
+	}
+}
+
+func (f *Front) notify() {
+	if f.changed.Load() == nil {
+		return
+	}
+	if waited := f.changed.Swap(nil); waited != nil {
+		close(*waited)
+	}
+}
+
+// enter counts a goroutine or a call that Close must wait for. Unless it fails, call running.Done.
+func (f *Front) enter() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.ctx.Err() != nil {
+		return ErrClosed
+	}
+	f.running.Add(1)
+	return nil
+}
+
+// Close ends every connection and fault, and waits for the Front's goroutines,
+// so a fault's own function must not call it. It may be called again.
+func (f *Front) Close() {
+	f.closing.Do(func() {
+		f.mu.Lock()
+		f.cancel(ErrClosed)
+		for _, e := range f.endpoints {
+			e.closeListeners()
+		}
+		f.mu.Unlock()
+		f.cut(func(*conn) bool { return true }, ErrClosed)
+		f.backend.close()
+		f.running.Wait()
+		f.faults.Close()
+		f.stopWatching()
+		f.notify()
+	})
+}

@@ -1,0 +1,147 @@
+package wire
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"example.com/fakebroker/faults"
+	"example.com/fakebroker/history"
+)
+
+// errSwallowed ends an exchange with no reply, and leaves its connection open.
+var errSwallowed = errors.New("swallowed by a fault")
+
+// strike lets the faults of one phase act on the exchange, oldest first.
+func (x *exchange) strike(phase faults.Phase) error {
+	if err := x.sufferOutages(phase); err != nil {
+		return err
+	}
+	var implied history.Partitions
+	if x.key == kmsg.Fetch {
+		implied = x.session.covered(&x.front.topics)
+	}
+	var done []*faults.Injected
+	for part, record := range x.records {
+		for _, in := range x.front.faults.Strike(phase, record, implied) {
+			// Of a request about several groups, only an error can be one group's.
+			if in.Fault().Effect.Error == 0 && slices.Contains(done, in) {
+				continue
+			}
+			done = append(done, in)
+			if err := x.suffer(in, phase, part); err != nil {
+				return err
+			}
+		}
+	}
+	// The request may have set off an isolation, or waited while one began.
+	return x.silence()
+}
+
+func (x *exchange) suffer(in *faults.Injected, phase faults.Phase, part int) error {
+	fault := in.Fault()
+	switch effect := &fault.Effect; {
+	case effect.Delay > 0:
+		timer := time.NewTimer(time.Duration(effect.Delay))
+		defer timer.Stop()
+		return x.hold(phase, in.Ended(), timer.C)
+	case effect.Hold:
+		return x.hold(phase, in.Released(), nil)
+	case effect.Stall:
+		x.stall(in)
+		return errSwallowed
+	case effect.Close, effect.LoseReply:
+		return fmt.Errorf("closed by fault %s", fault.Name)
+	case effect.Error != 0:
+		x.fail(&fault.Match, x.parts[part].Group, int16(effect.Error))
+	case effect.Omit:
+		x.omit(&fault.Match)
+	case effect.Func != nil:
+		return x.callUser(fault.Name, effect.Func)
+	}
+	return nil
+}
+
+// hold keeps the exchange waiting. A request outlives its connection, as one
+// does in a broker's queue; a reply has nowhere to go without it.
+func (x *exchange) hold(phase faults.Phase, released <-chan struct{}, due <-chan time.Time) error {
+	f := x.front
+	defer f.held.Add(-1)
+	if int(f.held.Add(1)) > f.cfg.maxHeld {
+		return fmt.Errorf("%w: faults hold %d requests already", errRefused, f.cfg.maxHeld)
+	}
+	x.startWaiting()
+	defer x.stopWaiting()
+	var gone <-chan struct{}
+	if phase == faults.After {
+		gone = x.ctx.Done()
+	}
+	select {
+	case <-released:
+	case <-due:
+	case <-gone:
+	case <-f.ctx.Done():
+		return ErrClosed
+	}
+	return nil
+}
+
+// stall silences the connection, and closes it when the fault ends.
+func (c *conn) stall(in *faults.Injected) {
+	c.stalledBy = in
+	c.front.running.Go(func() {
+		select {
+		case <-in.Ended():
+			c.hangUp(fmt.Errorf("fault %s ended", in.Fault().Name))
+		case <-c.ctx.Done():
+		}
+	})
+}
+
+// silence swallows the exchange if its connection is stalled or its client isolated.
+func (x *exchange) silence() error {
+	if x.stalledBy == nil {
+		in := x.front.outages.isolating(x.name())
+		if in == nil {
+			return nil
+		}
+		x.stall(in)
+	}
+	x.touchedBy(x.stalledBy)
+	return errSwallowed
+}
+
+func (x *exchange) touchedBy(in *faults.Injected) {
+	for _, record := range x.records {
+		if name := in.Fault().Name; !slices.Contains(record.Event().Exchange.Faults, name) {
+			record.Touched(name)
+		}
+	}
+}
+
+func (x *exchange) callUser(name string, call func(kmsg.Request, kmsg.Response) kmsg.Response) error {
+	var resp kmsg.Response
+	if x.resp != nil {
+		resp = x.copyOf(x.resp)
+	}
+	version := x.req.GetVersion()
+	x.startWaiting()
+	defer x.stopWaiting()
+	if replaced := call(x.req, resp); replaced != nil {
+		resp = replaced
+	}
+	x.req.SetVersion(version)
+	x.request = nil
+	switch {
+	case resp == nil:
+	case resp.Key() != x.req.Key():
+		return fmt.Errorf("%w: fault %s answered %s with a %s reply", errRefused, name, x.key.Name(), kmsg.NameForKey(resp.Key()))
+	default:
+		resp.SetVersion(version)
+		x.answer(resp)
+	}
+	return nil
+}
