@@ -28,6 +28,7 @@ type Client struct {
 	Name      string
 	Version   string
 	Protocols []string
+	Static    bool // it has static membership
 }
 
 type library struct {
@@ -46,23 +47,23 @@ var (
 )
 
 var libraries = []library{
-	{Client: Client{"java", "4.4.0", every}, installer: javaProgram{}},
+	{Client: Client{"java", "4.4.0", every, true}, installer: javaProgram{}},
 	{
-		Client: Client{"franz-go", "1.22.5", every}, installer: goProgram{"github.com/twmb/franz-go", "franz-go"},
+		Client: Client{"franz-go", "1.22.5", every, true}, installer: goProgram{"github.com/twmb/franz-go", "franz-go"},
 		old:          []string{"1.20.7", "1.21.2", "1.21.3", "1.21.4"},
 		legacyBefore: "1.22.0", legacyProtocols: every,
 	},
 	{
-		Client: Client{"sarama", "1.62.0", classic}, installer: goProgram{"github.com/IBM/sarama", "sarama"},
+		Client: Client{"sarama", "1.62.0", classic, true}, installer: goProgram{"github.com/IBM/sarama", "sarama"},
 		old:          []string{"1.40.1", "1.41.2", "1.45.0", "1.45.1", "1.61.1"},
 		legacyBefore: "1.61.0", legacyProtocols: eagerOnly,
 	},
-	{Client: Client{"kafka-go", "0.4.51", eagerOnly}, installer: goProgram{"github.com/segmentio/kafka-go", "kafka-go"}},
-	{Client: Client{"librdkafka", "2.16.2", every}, installer: pythonProgram{"confluent-kafka", "librdkafka_adapter.py"}},
-	{Client: Client{"kafka-python", "3.0.13", classic}, installer: pythonProgram{"kafka-python", "kafka_python_adapter.py"}},
-	{Client: Client{"aiokafka", "0.15.0", eagerOnly}, installer: pythonProgram{"aiokafka", "aiokafka_adapter.py"}},
-	{Client: Client{"kafkajs", "2.2.4", eagerOnly}, installer: nodeProgram{"kafkajs", "kafkajs.mjs", "14.0.0"}},
-	{Client: Client{"platformatic", "2.15.0", every}, installer: nodeProgram{"@platformatic/kafka", "platformatic.mjs", "22.22.0"}},
+	{Client: Client{"kafka-go", "0.4.51", eagerOnly, false}, installer: goProgram{"github.com/segmentio/kafka-go", "kafka-go"}},
+	{Client: Client{"librdkafka", "2.16.2", every, true}, installer: pythonProgram{"confluent-kafka", "librdkafka_adapter.py"}},
+	{Client: Client{"kafka-python", "3.0.13", classic, true}, installer: pythonProgram{"kafka-python", "kafka_python_adapter.py"}},
+	{Client: Client{"aiokafka", "0.15.0", eagerOnly, true}, installer: pythonProgram{"aiokafka", "aiokafka_adapter.py"}},
+	{Client: Client{"kafkajs", "2.2.4", eagerOnly, false}, installer: nodeProgram{"kafkajs", "kafkajs.mjs", "14.0.0"}},
+	{Client: Client{"platformatic", "2.15.0", every, true}, installer: nodeProgram{"@platformatic/kafka", "platformatic.mjs", "22.22.0"}},
 }
 
 // Current returns the current release of every library.
@@ -121,5 +122,5 @@ func (l library) release(version string) Client {
 	if l.legacy(version) {
 		protocols = l.legacyProtocols
 	}
-	return Client{l.Name, version, slices.Clone(protocols)}
+	return Client{l.Name, version, slices.Clone(protocols), l.Static}
 }

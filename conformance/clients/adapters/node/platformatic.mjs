@@ -4,15 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { Consumer, findErrorBy } from '@platformatic/kafka'
 import * as c from './contract.mjs'
 
-const classic = (name, version) => ({
-  protocols: [{ name, version }],
-  sessionTimeout: c.session,
-  heartbeatInterval: c.heartbeat
-})
-
 const groupOptions = c.assignor({
-  'eager/roundrobin': classic('roundrobin', 1),
-  'cooperative/cooperative-sticky': classic('cooperative-sticky', 3),
+  'eager/roundrobin': { protocols: [{ name: 'roundrobin', version: 1 }] },
+  'cooperative/cooperative-sticky': { protocols: [{ name: 'cooperative-sticky', version: 3 }] },
   'consumer/uniform': { groupProtocol: 'consumer', groupRemoteAssignor: 'uniform' },
   'consumer/range': { groupProtocol: 'consumer', groupRemoteAssignor: 'range' }
 })
@@ -36,6 +30,8 @@ function newConsumer () {
     ...groupOptions,
     ...(c.instanceId && { groupInstanceId: c.instanceId }),
     autocommit: false,
+    sessionTimeout: c.session,
+    heartbeatInterval: c.heartbeat,
     rebalanceTimeout: c.rebalanceTimeout,
     connectTimeout: c.requestTimeout,
     requestTimeout: c.requestTimeout,
