@@ -24,7 +24,7 @@ func (g *classicGroup) upgraded() (*consumerGroup, *refusal) {
 	case g.protocol == nil && g.members.Len() > 0:
 		return nil, &refusal{code: unknownServerError}
 	}
-	next := g.c.newConsumerGroup(g.group, g.generation)
+	next := g.c.newConsumerGroup(g.group, max(g.generation, 1))
 	targets := map[*assign.Member][]partition{}
 	for _, old := range g.members.All() {
 		a, badAssignment := consumerproto.Assignment(old.assignment)
