@@ -5,7 +5,7 @@ import "example.com/fakebroker/history"
 // Report adds to the history something that the wire cannot show. The methods
 // beside it cover the usual reports.
 func (c *Client) Report(group string, act history.Act) {
-	c.cluster.recorder.Add(history.Event{Client: c.name, Group: group, Act: &act})
+	c.cluster.recorder.Add(history.Event{Client: c.Name(), Group: group, Act: &act})
 }
 
 // Started reports that the client now runs in this process, subscribed to these

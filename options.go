@@ -1,10 +1,12 @@
 package fakebroker
 
 import (
+	"crypto/tls"
 	"log/slog"
 	"time"
 
 	"example.com/fakebroker/history"
+	"example.com/fakebroker/wire"
 )
 
 // An Option sets up a broker. With none, it is one node on a free loopback
@@ -19,6 +21,8 @@ type config struct {
 	advertise    string
 	ports        [2]int
 	inMemory     bool
+	tls          *tls.Config
+	users        []wire.User
 	profile      string
 	settings     map[string]string
 	kafkaVersion string
@@ -72,6 +76,17 @@ func ClientAt(name string, port int) Option {
 // InMemory opens no socket: clients connect through [Client.DialContext]. A
 // broker in a testing/synctest bubble needs it.
 func InMemory() Option { return func(c *config) { c.inMemory = true } }
+
+// TLS makes every listener require TLS.
+func TLS(server *tls.Config) Option { return func(c *config) { c.tls = server } }
+
+// User adds a SASL account, and so requires every client to log in. The
+// mechanism is PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512.
+func User(mechanism, name, password string) Option {
+	return func(c *config) {
+		c.users = append(c.users, wire.User{Mechanism: mechanism, Name: name, Password: password})
+	}
+}
 
 // Profile chooses the settings to start from: "test", which is Kafka without
 // its waiting, or "kafka", which has Kafka's own defaults.
