@@ -110,9 +110,16 @@ func (d *drain) isBehind(ctx context.Context, p position) (bool, error) {
 // AwaitHits waits until a fault has fired n times.
 func (c *Cluster) AwaitHits(ctx context.Context, fault *faults.Injected, n int) (err error) {
 	defer explain(&err, fmt.Sprintf("wait for %d hits of fault %q", n, fault.Fault().Name))
-	err = c.await(ctx, func(*history.Event) bool { return true }, func(context.Context) (bool, error) { return fault.Hits() >= n, nil })
-	if err != nil {
-		return fmt.Errorf("%w: it has had %d: %s", err, fault.Hits(), fault.Fault())
+	ctx, cancel := c.bounded(ctx)
+	defer cancel()
+	for hit := fault.NextHit(); fault.Hits() < n; hit = fault.NextHit() {
+		select {
+		case <-hit:
+		case <-c.closed.Done():
+			return ErrClosed
+		case <-ctx.Done():
+			return fmt.Errorf("%w: it has had %d: %s", context.Cause(ctx), fault.Hits(), fault.Fault())
+		}
 	}
 	return nil
 }
@@ -167,7 +174,7 @@ func (c *Cluster) await(ctx context.Context, wakes func(*history.Event) bool, is
 		select {
 		case <-woken:
 		case <-poll:
-		case <-c.front.Done():
+		case <-c.closed.Done():
 			return ErrClosed
 		case <-ctx.Done():
 		}

@@ -22,11 +22,13 @@ var ErrClosed = wire.ErrClosed
 
 // Cluster is a running broker. It is safe for concurrent use.
 type Cluster struct {
-	front    *wire.Front
-	recorder *history.Recorder
-	logger   *slog.Logger
-	timeout  time.Duration
-	upstream bool
+	front      *wire.Front
+	recorder   *history.Recorder
+	logger     *slog.Logger
+	timeout    time.Duration
+	upstream   bool
+	closed     context.Context
+	markClosed func()
 
 	unread  unreadGroups
 	crashed crashedMembers
@@ -51,6 +53,7 @@ func New(options ...Option) (_ *Cluster, err error) {
 	if c.front, err = wire.New(front); err != nil {
 		return nil, errors.Join(err, c.recorder.Close())
 	}
+	c.closed, c.markClosed = context.WithCancel(context.Background())
 	c.recorder.Watch(c.unread.see)
 	if err := c.setUp(&cfg, sharedPort); err != nil {
 		return nil, errors.Join(err, c.Close())
@@ -126,6 +129,7 @@ func (c *Cluster) setUp(cfg *config, sharedPort int) error {
 func (c *Cluster) Close() (err error) {
 	defer explain(&err, "close")
 	c.readBackOffsets()
+	c.markClosed()
 	c.front.Close()
 	return c.recorder.Close()
 }

@@ -22,7 +22,7 @@ type Injected struct {
 	// The rest is guarded by the set's lock.
 	random                   *rand.Rand
 	triggers, matches, turns int
-	released                 chan struct{}
+	released, nextHit        chan struct{}
 	clock                    *time.Timer
 	undo                     []func()
 }
@@ -32,6 +32,25 @@ func (in *Injected) Fault() Fault { return in.fault }
 
 // Hits returns how often the fault has fired.
 func (in *Injected) Hits() int { return int(in.hits.Load()) }
+
+// NextHit is closed once Hits has risen. Take it before reading Hits.
+func (in *Injected) NextHit() <-chan struct{} {
+	in.set.mu.Lock()
+	defer in.set.mu.Unlock()
+	if in.nextHit == nil {
+		in.nextHit = make(chan struct{})
+	}
+	return in.nextHit
+}
+
+func (in *Injected) count() {
+	in.set.mu.Lock()
+	defer in.set.mu.Unlock()
+	if in.hits.Add(1); in.nextHit != nil {
+		close(in.nextHit)
+		in.nextHit = nil
+	}
+}
 
 // Ended is closed when the fault is removed or its time is up.
 func (in *Injected) Ended() <-chan struct{} { return in.ended }
@@ -142,7 +161,7 @@ func (in *Injected) happen(cause *history.Event) error {
 		in.record(aim, history.Fault{Kind: history.FaultMissed, Error: err.Error()})
 		return err
 	}
-	in.hits.Add(1)
+	in.count()
 	return nil
 }
 

@@ -149,8 +149,8 @@ func (s *Set) Strike(phase Phase, p *history.Pending, implied history.Partitions
 			_ = in.happen(e) // A failure is recorded as a miss.
 			return true
 		}
-		in.hits.Add(1)
 		in.record(Target{e.Client, e.Group}, history.Fault{Kind: history.FaultHit, Exchange: e.Seq})
+		in.count()
 		return false
 	})
 }
