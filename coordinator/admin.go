@@ -80,7 +80,7 @@ func (c *Coordinator) consumerGroupDescribe(node int32, r *kmsg.ConsumerGroupDes
 		g, err := c.routeNamed(node, id)
 		described := kmsg.ConsumerGroupDescribeResponseGroup{Group: id, ErrorCode: err}
 		switch {
-		case !slices.Contains(c.settings.protocols, string(Consumer)):
+		case !c.settings.consumerProtocol:
 			described.ErrorCode = unsupportedVersion
 		case err != none:
 		case g == nil || g.consumer == nil:

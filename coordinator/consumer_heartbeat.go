@@ -55,7 +55,7 @@ func blank(s string) bool { return strings.TrimFunc(s, func(r rune) bool { retur
 func (c *Coordinator) checkHeartbeatFields(r *heartbeatRequest) *refusal {
 	var problem string
 	switch joining := r.MemberEpoch == 0; {
-	case !slices.Contains(c.settings.protocols, string(Consumer)):
+	case !c.settings.consumerProtocol:
 		return &refusal{code: unsupportedVersion}
 	case blank(r.MemberID) && (r.Version >= 1 || r.MemberEpoch > 0 || r.MemberEpoch == leaveEpoch):
 		problem = "MemberId is blank."

@@ -24,8 +24,9 @@ type Reply struct {
 	Body kmsg.Response
 }
 
-// Record names one durable write. The coordinator keeps the latest value under
-// each key, as a compacted log does, and a failover restores only those.
+// Record names one durable write; it does not carry the value. The coordinator
+// keeps the latest value under each key, as a compacted log does, and only
+// those survive a failover.
 type Record struct {
 	Kind      RecordKind
 	Group     string

@@ -30,6 +30,7 @@ type Settings struct {
 	assignors, protocols, migration      []string
 	regexRefresh, regexMinGap            time.Duration
 	retention, retentionCheck            time.Duration
+	consumerProtocol                     bool
 	maxMetadata, offsetsPartitions       int
 }
 
@@ -104,6 +105,7 @@ func NewSettings(profile string, overrides map[string]string) (Settings, error) 
 	if err := s.validate(); err != nil {
 		return Settings{}, err
 	}
+	s.consumerProtocol = slices.Contains(s.protocols, string(Consumer))
 	return s, nil
 }
 
@@ -111,16 +113,16 @@ func NewSettings(profile string, overrides map[string]string) (Settings, error) 
 func (s Settings) Map() map[string]string { return maps.Clone(s.orDefault().text) }
 
 // ConsumerProtocol reports whether KIP-848 is switched on.
-func (s Settings) ConsumerProtocol() bool {
-	return slices.Contains(s.orDefault().protocols, string(Consumer))
-}
+func (s Settings) ConsumerProtocol() bool { return s.orDefault().consumerProtocol }
 
 func (s Settings) orDefault() Settings {
 	if s.text == nil {
-		s, _ = NewSettings(ProfileTest, nil) // a profile alone is always valid
+		return defaultSettings
 	}
 	return s
 }
+
+var defaultSettings, _ = NewSettings(ProfileTest, nil) // a profile alone is always valid
 
 // allows reports whether the migration policy permits "upgrade" or "downgrade".
 func (s *Settings) allows(direction string) bool {

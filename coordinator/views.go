@@ -14,6 +14,8 @@ type Summary struct {
 	Members    int
 	// Settled means Stable with nothing in store: every member has been sent
 	// its assignment, and no topic change, regex, fence or load is waiting.
+	// A classic group is also settled between the two rounds of a cooperative
+	// rebalance, and before its clients notice a topic change.
 	Settled bool
 }
 
