@@ -1,0 +1,177 @@
+package fakebroker_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"example.com/fakebroker"
+	"example.com/fakebroker/faults"
+	"example.com/fakebroker/history"
+)
+
+func wantError(t *testing.T, err error, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if err == nil || !strings.Contains(err.Error(), text) {
+			t.Errorf("got error %v, want one with %q", err, text)
+		}
+	}
+}
+
+// briefly is for waits that are meant to run out.
+func briefly(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+func TestBadOptionsNameTheCause(t *testing.T) {
+	for want, option := range map[string]fakebroker.Option{
+		`did you mean "group.max.size"?`: fakebroker.Set("group.max.sise", "3"),
+		"want HOST:PORT":                 fakebroker.Listen("9092"),
+		`"a b"`:                          fakebroker.Topic("a b", 1),
+		"needs a name":                   fakebroker.ClientAt("", 0),
+		"create history":                 fakebroker.HistoryFile(t.TempDir()),
+	} {
+		_, err := fakebroker.New(option)
+		wantError(t, err, want)
+	}
+}
+
+func TestMisspeltNamesAreErrors(t *testing.T) {
+	b := fakebroker.Start(t, fakebroker.Topic("payments", 1))
+	b.Client("worker-1")
+	_, err := b.Cluster.Inject(faults.DropHeartbeats("worker1"))
+	wantError(t, err, `"worker1"`, `"worker-1"`)
+	_, err = b.Cluster.Produce(t.Context(), "payment", fakebroker.Values("a")...)
+	wantError(t, err, `"payment"`, `"payments"`)
+	_, err = b.Cluster.ProduceTo(t.Context(), "payments", 1, fakebroker.Values("a")...)
+	wantError(t, err, "partitions 0 to 0, not 1")
+}
+
+// spy is a test that keeps its failures.
+type spy struct {
+	*testing.T
+	failures []string
+}
+
+func (s *spy) Errorf(format string, args ...any) {
+	s.failures = append(s.failures, fmt.Sprintf(format, args...))
+}
+
+func TestAFaultThatNeverFiredFailsTheTest(t *testing.T) {
+	var s spy
+	t.Run("user's", func(t *testing.T) {
+		s.T = t
+		b := fakebroker.Start(&s)
+		b.Client("a")
+		b.Inject(&s, faults.DropHeartbeats("a").Named("needed"))
+		b.Inject(&s, faults.DropHeartbeats("a").MayMiss())
+	})
+	if len(s.failures) != 1 || !strings.Contains(s.failures[0], `"needed" never fired`) {
+		t.Errorf("failures: %q", s.failures)
+	}
+}
+
+func TestAWaitThatRunsOutShowsTheGroup(t *testing.T) {
+	b := fakebroker.Start(t, fakebroker.Topic("payments", 2))
+	startMyConsumer(t, b.Client("a").Addrs())
+	b.AwaitMembers(t, "billing", "a")
+	wantError(t, b.Cluster.AwaitStable(briefly(t), "biling", 1), `there is no group "biling" (have "billing")`)
+
+	hold := b.Inject(t, faults.Hold("a", history.APIJoinGroup))
+	defer hold.Remove()
+	b.Inject(t, faults.Rebalance("billing"))
+	b.AwaitHits(t, hold, 1)
+	err := b.Cluster.AwaitStable(briefly(t), "billing", 1)
+	wantError(t, err, "PreparingRebalance", `"a" has`, "its JoinGroup is awaited")
+	if !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("%v is no deadline", err)
+	}
+}
+
+func TestACrashLeavesNoGoodbyeAndIsNotItsRestart(t *testing.T) {
+	b := fakebroker.Start(t, fakebroker.Topic("payments", 2))
+	startMyConsumer(t, b.Client("a").Addrs(), kgo.RetryTimeout(time.Millisecond))
+	b.AwaitMembers(t, "billing", "a")
+	before := b.Group(t, "billing").Members[0].ID
+
+	b.Client("a").Crash()
+	startMyConsumer(t, b.Client("a").Addrs())
+	b.AwaitMembers(t, "billing", "a")
+	if after := b.Group(t, "billing").Members[0].ID; after == before {
+		t.Error("the wait ended on the crashed member")
+	}
+	removal := b.AwaitEvent(t, func(e *history.Event) bool { return e.Coordinator != nil && e.Coordinator.Kind == history.MemberRemoved })
+	if removal.Coordinator.Cause != history.CauseSessionTimeout {
+		t.Errorf("removed for %s", removal.Coordinator.Cause)
+	}
+}
+
+func TestHistoryReadsBackWhatWasCommitted(t *testing.T) {
+	b := fakebroker.Start(t, fakebroker.Topic("t", 1))
+	b.SeedOffsets(t, "g", fakebroker.Offsets{{Topic: "t"}: 7})
+	b.History()
+	reads := slices.DeleteFunc(b.History().Events, func(e *history.Event) bool {
+		return e.Exchange == nil || e.Exchange.API != history.APIOffsetFetch
+	})
+	if len(reads) != 1 || reads[0].Exchange.Reply.Partitions[0].Offset != 7 {
+		t.Errorf("got %d reads, want one of offset 7", len(reads))
+	}
+}
+
+func TestOffsetsWaitForALoadingCoordinator(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := fakebroker.Start(t, fakebroker.InMemory(), fakebroker.Topic("t", 1))
+		b.SeedOffsets(t, "g", fakebroker.Offsets{{Topic: "t"}: 7})
+		b.Inject(t, faults.MoveCoordinator("g", 5*time.Second))
+		if got := b.Offsets(t, "g"); got[history.Partition{Topic: "t"}] != 7 {
+			t.Errorf("got %v", got)
+		}
+	})
+}
+
+func TestCallsAfterCloseFailAndWaitsEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, ctx := fakebroker.Start(t, fakebroker.InMemory(), fakebroker.Topic("t", 1)).Cluster, t.Context()
+		waited := make(chan error)
+		go func() { waited <- c.AwaitStable(ctx, "g", 1) }()
+		synctest.Wait()
+		if err := c.Close(); err != nil {
+			t.Fatal(err)
+		}
+		for i, err := range []error{
+			<-waited, c.CreateTopic(ctx, "u", 1), c.AddPartitions(ctx, "t", 1), c.DeleteTopic(ctx, "t"), errorOf(c.Topics(ctx)),
+			errorOf(c.Produce(ctx, "t")), errorOf(c.Records(ctx, "t")), c.SeedOffsets(ctx, "g", fakebroker.Offsets{{Topic: "t"}: 1}),
+			errorOf(c.Offsets(ctx, "g")), errorOf(c.Lag(ctx, "g")), errorOf(c.Group(ctx, "g")), errorOf(c.Groups(ctx)),
+			errorOf(c.Client("a")), errorOf(c.Inject(faults.Hold(""))), errorOf(c.DialContext(ctx, "tcp", "")),
+			c.AwaitDrained(ctx, "g"), c.AwaitMembers(ctx, "g"), errorOf(c.AwaitEvent(ctx, func(*history.Event) bool { return false })),
+		} {
+			if !errors.Is(err, fakebroker.ErrClosed) {
+				t.Errorf("call %d: got %v", i, err)
+			}
+		}
+		if h := c.History(); len(h.Events) == 0 || h.Incomplete != "" {
+			t.Errorf("history after Close: %+v", h)
+		}
+	})
+}
+
+func errorOf[T any](_ T, err error) error { return err }
+
+func BenchmarkStartAndClose(b *testing.B) {
+	for b.Loop() {
+		c, err := fakebroker.New(fakebroker.Topic("t", 12), fakebroker.ClientAt("a", 0))
+		if err = errors.Join(err, c.Close()); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -1,0 +1,38 @@
+package fakebroker_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestImportsRunOneWay(t *testing.T) {
+	const module = "example.com/fakebroker"
+	tooling := []string{"github.com/alecthomas/kong", "github.com/goccy/go-yaml", "github.com/prometheus/"}
+	// A layer may import only those to its right.
+	layers := []string{"/cmd/fakebroker", "/scenario", "", "/wire", "/faults", "/history"}
+	forbidden := map[string][]string{
+		"":             append([]string{"pgregory.net/rapid", module + "/report"}, tooling...),
+		"/scenario":    tooling,
+		"/coordinator": {module + "/history", module + "/faults", module + "/wire"},
+		"/assertions":  {module + "/coordinator", module + "/wire", module + "/report"},
+		"/report":      {module + "/coordinator", module + "/wire"},
+		"/faults":      {module + "/coordinator"},
+		"/history":     {module + "/coordinator", module + "/assertions"},
+		"/wire":        {module + "/assertions"},
+	}
+	for pkg, prefixes := range forbidden {
+		out, err := exec.Command("go", "list", "-deps", module+pkg).Output()
+		if err != nil {
+			t.Fatalf("go list %s: %v", module+pkg, err)
+		}
+		above := layers[:max(0, slices.Index(layers, pkg))]
+		for dep := range strings.FieldsSeq(string(out)) {
+			if slices.Contains(above, strings.TrimPrefix(dep, module)) ||
+				slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(dep, prefix) }) {
+				t.Errorf("%s imports %s", module+pkg, dep)
+			}
+		}
+	}
+}
