@@ -1,0 +1,47 @@
+package fidelity
+
+import (
+	"net"
+	"time"
+)
+
+// A Target is a cluster made ready for one play of one case. The optional
+// functions tell the player how to wait for work that the cluster does after,
+// or instead of, replying.
+type Target struct {
+	Bootstrap string
+	Dial      func(addr string) (net.Conn, error)
+
+	// Prefix starts the names of the case's groups, topics and transactions, so
+	// that cases can share a cluster.
+	Prefix string
+
+	// Answered reports whether the request on c, which may be parked, has its
+	// reply. The transcript expects one by now if expected is true.
+	Answered func(c *Conn, expected bool) bool
+
+	// Settle, if set, returns once every request sent so far has taken effect
+	// and every reply that they release has been written.
+	Settle func() error
+
+	// Publish, if set, returns once the coordinators know of every change made
+	// so far to topics and configs.
+	Publish func() error
+
+	// Failover, if set, moves a group to another broker and returns once that
+	// broker has loaded it.
+	Failover func(group string) error
+
+	// CreateTopic, if set, stands in for the CreateTopics API.
+	CreateTopic func(name string, partitions int32) error
+
+	// NeedsRegex makes a KIP-848 join carry an empty regex in place of a null one.
+	NeedsRegex bool
+
+	// MaxLag, if set, is how far a case that waits may fall behind its
+	// timetable before Play gives up with ErrLate.
+	MaxLag time.Duration
+
+	// ReplyLimit, if set, replaces Patience for requests that are never parked.
+	ReplyLimit time.Duration
+}
