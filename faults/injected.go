@@ -22,6 +22,7 @@ type Injected struct {
 	// The rest is guarded by the set's lock.
 	random                   *rand.Rand
 	triggers, matches, turns int
+	armed                    bool
 	released, nextHit        chan struct{}
 	clock                    *time.Timer
 	undo                     []func()
@@ -54,13 +55,6 @@ func (in *Injected) count() {
 
 // Ended is closed when the fault is removed or its time is up.
 func (in *Injected) Ended() <-chan struct{} { return in.ended }
-
-// Released is closed by the next Release, or when the fault ends.
-func (in *Injected) Released() <-chan struct{} {
-	in.set.mu.Lock()
-	defer in.set.mu.Unlock()
-	return in.released
-}
 
 // Release lets go of what the fault holds now. Later matches are held again.
 func (in *Injected) Release() {

@@ -19,14 +19,14 @@ type Set struct {
 	recorder *history.Recorder
 	seed     uint64
 	apply    func(*Injected, Target) error
-	// armed counts byScope's faults, so that a run without any takes no lock.
+	// armed counts the index's faults, so that a run without any takes no lock.
 	armed     atomic.Int32
 	triggered sync.WaitGroup
 
 	mu           sync.Mutex
 	injected     int
 	active       map[string]*Injected
-	byScope      map[Target][]*Injected
+	index        index
 	asleep       []*Injected
 	stopWatching func()
 	closed       bool
@@ -35,7 +35,7 @@ type Set struct {
 // NewSet returns an empty set. It calls apply, holding no lock, to carry out an
 // effect on the cluster; an error is recorded as a miss.
 func NewSet(recorder *history.Recorder, seed uint64, apply func(*Injected, Target) error) *Set {
-	return &Set{recorder: recorder, seed: seed, apply: apply, active: map[string]*Injected{}, byScope: map[Target][]*Injected{}}
+	return &Set{recorder: recorder, seed: seed, apply: apply, active: map[string]*Injected{}, index: index{}}
 }
 
 // Inject adds a fault. One that happens at once has happened when it returns.
@@ -91,7 +91,8 @@ func (s *Set) add(f Fault) (*Injected, error) {
 
 func (s *Set) arm(in *Injected) {
 	if in.fault.awaitsRequest() {
-		s.byScope[in.scope()] = append(s.byScope[in.scope()], in)
+		in.armed = true
+		s.index.add(in)
 		s.armed.Add(1)
 	}
 	if !in.fault.Effect.OnCluster() {
@@ -100,11 +101,9 @@ func (s *Set) arm(in *Injected) {
 }
 
 func (s *Set) disarm(in *Injected) {
-	scope := in.scope()
-	if i := slices.Index(s.byScope[scope], in); i >= 0 {
-		if s.byScope[scope] = slices.Delete(s.byScope[scope], i, i+1); len(s.byScope[scope]) == 0 {
-			delete(s.byScope, scope)
-		}
+	if in.armed {
+		in.armed = false
+		s.index.remove(in)
 		s.armed.Add(-1)
 	}
 }
@@ -133,49 +132,46 @@ func (s *Set) wake(e *history.Event) {
 	})
 }
 
+// Hit is a fault's strike on one request.
+type Hit struct {
+	*Injected
+	// Released is closed by the first Release after the hit, or when the fault ends.
+	Released <-chan struct{}
+}
+
 // Strike is called, with no lock held, for each client's request in each phase.
 // It carries out the effects on the cluster that the request sets off, and
 // returns the effects on the request itself, oldest fault first, for the caller
 // to carry out. Implied are the partitions that the request covers without
 // naming them, as an incremental Fetch does.
-func (s *Set) Strike(phase Phase, p *history.Pending, implied history.Partitions) []*Injected {
+func (s *Set) Strike(phase Phase, p *history.Pending, implied history.Partitions) []Hit {
 	if s.armed.Load() == 0 {
 		return nil
 	}
 	e := p.Event()
-	return slices.DeleteFunc(s.due(phase, e, implied), func(in *Injected) bool {
-		p.Touched(in.fault.Name)
-		if in.fault.Effect.OnCluster() {
-			_ = in.happen(e) // A failure is recorded as a miss.
+	return slices.DeleteFunc(s.due(phase, e, implied), func(hit Hit) bool {
+		p.Touched(hit.fault.Name)
+		if hit.fault.Effect.OnCluster() {
+			_ = hit.happen(e) // A failure is recorded as a miss.
 			return true
 		}
-		in.record(Target{e.Client, e.Group}, history.Fault{Kind: history.FaultHit, Exchange: e.Seq})
-		in.count()
+		hit.record(Target{e.Client, e.Group}, history.Fault{Kind: history.FaultHit, Exchange: e.Seq})
+		hit.count()
 		return false
 	})
 }
 
-func (s *Set) due(phase Phase, e *history.Event, implied history.Partitions) []*Injected {
+func (s *Set) due(phase Phase, e *history.Event, implied history.Partitions) []Hit {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var due []*Injected
-	scopes := [...]Target{{}, {Client: e.Client}, {Group: e.Group}, {e.Client, e.Group}}
-	for i, scope := range scopes {
-		if slices.Contains(scopes[:i], scope) {
-			continue
-		}
-		for _, in := range s.byScope[scope] {
-			if in.fault.phase() == phase && in.fault.Match.matches(e, implied) && in.takeTurn() {
-				due = append(due, in)
+	var due []Hit
+	for _, in := range s.index.candidates(phase, e, implied) {
+		if in.fault.Match.matches(e, implied) && in.takeTurn() {
+			if due = append(due, Hit{in, in.released}); in.turns == in.fault.limit() {
+				s.disarm(in)
 			}
 		}
 	}
-	for _, in := range due {
-		if in.turns == in.fault.limit() {
-			s.disarm(in)
-		}
-	}
-	slices.SortFunc(due, byAge)
 	return due
 }
 

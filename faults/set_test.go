@@ -127,16 +127,19 @@ func TestAFaultEndsByItself(t *testing.T) {
 		in := b.inject(faults.Hold("a").For(time.Minute))
 		undone := make(chan struct{})
 		in.OnEnd(func() { close(undone) })
-		first := in.Released()
+		hold := func() <-chan struct{} {
+			return b.Strike(faults.Before, b.recorder.Conn().Received("a", "g", history.Exchange{API: history.APIHeartbeat}), nil)[0].Released
+		}
+		first := hold()
 		in.Release()
 		<-first
-		start, pattern := time.Now(), b.heartbeats(1)
-		<-in.Released()
+		start := time.Now()
+		<-hold()
 		<-undone
-		if pattern += b.heartbeats(1); pattern != "x." || time.Since(start) != time.Minute {
+		if pattern := b.heartbeats(1); pattern != "." || time.Since(start) != time.Minute {
 			t.Errorf("hit %s, and ended after %s", pattern, time.Since(start))
 		}
-		if diff := cmp.Diff([]history.FaultKind{history.FaultInjected, history.FaultHit, history.FaultEnded}, b.life()); diff != "" {
+		if diff := cmp.Diff([]history.FaultKind{history.FaultInjected, history.FaultHit, history.FaultHit, history.FaultEnded}, b.life()); diff != "" {
 			t.Error(diff)
 		}
 	})

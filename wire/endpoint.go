@@ -29,9 +29,9 @@ type Endpoint struct {
 	crashed   bool
 }
 
-// Endpoint returns the endpoint of the named client, and opens it if this is
-// its first use. The empty name is the shared listener, where a client is known
-// by its client id. Broker n listens on port+n; port 0 means any free ones.
+// Endpoint returns the endpoint of the named client, and opens a new one if it
+// has none or has crashed. The empty name is the shared listener, where a client
+// is known by its client id. Broker n listens on port+n; port 0 means any free ones.
 func (f *Front) Endpoint(name string, port int) (*Endpoint, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -43,13 +43,23 @@ func (f *Front) Endpoint(name string, port int) (*Endpoint, error) {
 		return nil, fmt.Errorf("client name %q is not UTF-8", name)
 	case port < 0 || port+len(nodes)-1 > maxPort:
 		return nil, fmt.Errorf("port %d: want 0 to %d", port, maxPort-len(nodes)+1)
-	case existing != nil && port != 0 && existing.listeners[nodes[0]].port != port:
+	case existing == nil || existing.crashed:
+	case port != 0 && existing.listeners[nodes[0]].port != port:
 		return nil, fmt.Errorf("client %q cannot have port %d: it listens on %s already", name, port, existing.addrs[0])
-	case existing != nil:
+	default:
 		return existing, nil
 	}
+	e, err := f.openEndpoint(name, port)
+	for err != nil && len(f.crashed) > 0 {
+		f.buryOldest() // it may have the port that is wanted
+		e, err = f.openEndpoint(name, port)
+	}
+	return e, err
+}
+
+func (f *Front) openEndpoint(name string, port int) (*Endpoint, error) {
 	e := &Endpoint{front: f, name: name, listeners: map[int32]*listener{}}
-	for _, node := range nodes {
+	for _, node := range f.backend.nodes() {
 		l, err := e.listen(node, port)
 		if err != nil {
 			e.closeListeners()
@@ -63,7 +73,7 @@ func (f *Front) Endpoint(name string, port int) (*Endpoint, error) {
 	return e, nil
 }
 
-// Endpoints returns those that are open, sorted by name.
+// Endpoints returns the latest endpoint of each client, crashed or not, sorted by name.
 func (f *Front) Endpoints() []*Endpoint {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -91,17 +101,17 @@ func (e *Endpoint) DialContext(ctx context.Context, _, address string) (net.Conn
 			target = l
 		}
 	}
-	refused := target != nil && !target.isOpen()
+	refused := e.crashed || target != nil && !target.isOpen()
 	f.mu.Unlock()
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case f.ctx.Err() != nil:
 		return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: memnet.Addr(address), Err: ErrClosed}
-	case target == nil:
-		return nil, fmt.Errorf("dial %s: not an address of client %q, which has %v", address, e.name, e.addrs)
 	case refused:
 		return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: memnet.Addr(address), Err: syscall.ECONNREFUSED}
+	case target == nil:
+		return nil, fmt.Errorf("dial %s: not an address of client %q, which has %v", address, e.name, e.addrs)
 	case target.socket != nil:
 		return new(net.Dialer).DialContext(ctx, "tcp", target.socket.Addr().String())
 	}
@@ -110,20 +120,29 @@ func (e *Endpoint) DialContext(ctx context.Context, _, address string) (net.Conn
 	return client, nil
 }
 
-// Crash cuts the client's connections and lets nothing more from it through, so
-// that closing the client afterwards leaves no goodbye on the wire.
+// Crash cuts the client's connections and lets nothing more through the endpoint,
+// so that closing the client afterwards leaves no goodbye on the wire. To restart
+// the client, ask [Front.Endpoint] for its name again.
 func (e *Endpoint) Crash() {
-	e.setCrashed(true)
-	e.front.cut(func(c *conn) bool { return c.endpoint == e }, errCrashed)
+	f := e.front
+	f.mu.Lock()
+	if !e.crashed {
+		e.crashed = true
+		if f.crashed = append(f.crashed, e); len(f.crashed) > maxCrashed {
+			f.buryOldest()
+		}
+	}
+	f.mu.Unlock()
+	f.cut(func(c *conn) bool { return c.endpoint == e }, errCrashed)
 }
 
-// Reopen undoes Crash. Close the old client first, or it comes back to life.
-func (e *Endpoint) Reopen() { e.setCrashed(false) }
+// maxCrashed is how many crashed endpoints keep their ports, so that a client
+// that is still dialling them cannot reach whoever would get those ports next.
+const maxCrashed = 128
 
-func (e *Endpoint) setCrashed(crashed bool) {
-	e.front.mu.Lock()
-	defer e.front.mu.Unlock()
-	e.crashed = crashed
+func (f *Front) buryOldest() {
+	f.crashed[0].closeListeners()
+	f.crashed = f.crashed[1:]
 }
 
 // advertise points an address in a reply at this endpoint. A real cluster's
@@ -135,9 +154,12 @@ func (e *Endpoint) advertise(node int32, host *string, port *int32) (err error) 
 	e.front.mu.Lock()
 	defer e.front.mu.Unlock()
 	l := e.listeners[node]
+	if e.crashed {
+		return errCrashed
+	}
 	if l == nil {
 		if l, err = e.listen(node, 0); err != nil {
-			return err
+			return fmt.Errorf("%w: %w", errRefused, err)
 		}
 	}
 	*host, *port = e.front.cfg.AdvertisedHost, int32(l.port)

@@ -153,7 +153,7 @@ func (x *exchange) respond() error {
 		return x.unacknowledgedFailure()
 	}
 	if err := x.rewriteAddresses(); err != nil {
-		return fmt.Errorf("%w: %w", errRefused, err)
+		return err
 	}
 	x.written()
 	if x.reply != nil && !x.edited {

@@ -8,6 +8,8 @@ package wire
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -59,7 +61,8 @@ type Front struct {
 	mu        sync.Mutex
 	endpoints map[string]*Endpoint
 	conns     map[*conn]struct{}
-	ports     ports
+	crashed   []*Endpoint  // those that still hold their ports, oldest first
+	ports     map[int]bool // in use
 }
 
 // New starts a Front. It listens nowhere until [Front.Endpoint] is called.
@@ -72,7 +75,8 @@ func New(cfg Config) (*Front, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Front{cfg: cfg, recorder: cfg.Recorder, versions: table, endpoints: map[string]*Endpoint{}, conns: map[*conn]struct{}{}}
+	f := &Front{cfg: cfg, recorder: cfg.Recorder, versions: table}
+	f.endpoints, f.conns, f.ports = map[string]*Endpoint{}, map[*conn]struct{}{}, map[int]bool{}
 	f.digester.Topics = &f.topics
 	f.ctx, f.cancel = context.WithCancelCause(context.Background())
 	if len(cfg.Upstream) > 0 {
@@ -138,7 +142,7 @@ func (f *Front) Close() {
 	f.closing.Do(func() {
 		f.mu.Lock()
 		f.cancel(ErrClosed)
-		for _, e := range f.endpoints {
+		for _, e := range slices.AppendSeq(f.crashed, maps.Values(f.endpoints)) {
 			e.closeListeners()
 		}
 		f.mu.Unlock()

@@ -7,22 +7,11 @@ import (
 	"example.com/fakebroker/history"
 )
 
-// eventKinds and causes hold the names that the history spells otherwise than the coordinator.
-var (
-	eventKinds = map[coordinator.EventKind]history.CoordinatorKind{
-		coordinator.Migrated: history.GroupMigrated,
-		coordinator.Loaded:   history.GroupLoaded,
-	}
-	causes = map[coordinator.Cause]history.Cause{
-		coordinator.MemberJoined:    history.CauseJoined,
-		coordinator.MemberLeft:      history.CauseLeft,
-		coordinator.MetadataChanged: history.CauseRejoined,
-		coordinator.LeaderRejoined:  history.CauseRejoined,
-		coordinator.StaticRejoined:  history.CauseRejoined,
-		coordinator.Fenced:          history.CauseForced,
-		coordinator.TopicDeleted:    history.CauseTopicChanged,
-	}
-)
+// eventKinds holds those that the history spells otherwise than the coordinator.
+var eventKinds = map[coordinator.EventKind]history.CoordinatorKind{
+	coordinator.Migrated: history.GroupMigrated,
+	coordinator.Loaded:   history.GroupLoaded,
+}
 
 // record copies a step's events into the history.
 func (g *groups) record(events []coordinator.Event) {
@@ -32,7 +21,7 @@ func (g *groups) record(events []coordinator.Event) {
 	for i := range events {
 		e := &events[i]
 		client := g.front.roster.client(memberKey{e.Group, e.Member})
-		g.front.recorder.Add(history.Event{Client: client, Group: e.Group, Coordinator: g.translate(e)})
+		g.front.recorder.Add(history.Event{Client: client, Group: e.Group, Coordinator: translate(e)})
 	}
 }
 
@@ -63,18 +52,15 @@ func (g *groups) enrol(e *coordinator.Event) {
 	}
 }
 
-func (g *groups) translate(e *coordinator.Event) *history.Coordinator {
+func translate(e *coordinator.Event) *history.Coordinator {
 	c := &history.Coordinator{
 		Kind:  cmp.Or(eventKinds[e.Kind], history.CoordinatorKind(e.Kind)),
-		Cause: cmp.Or(causes[e.Cause], history.Cause(e.Cause)),
+		Cause: history.Cause(e.Cause),
 		Type:  string(e.Type), State: string(e.State), Generation: e.Generation,
 		Member: e.Member, Instance: e.InstanceID, Previous: e.Replaced,
 	}
 	if e.Kind == coordinator.StateChanged && e.State == coordinator.Dead {
 		c.Kind = history.GroupDeleted
-	}
-	if g.injected && e.Cause == coordinator.SessionTimeout {
-		c.Cause = history.CauseForced
 	}
 	for _, id := range e.Members {
 		c.Members = append(c.Members, history.Member{ID: id})

@@ -47,7 +47,6 @@ func (g *groups) eachGroup(group string, act func(now time.Time, group string) (
 
 // forEach takes a fault's step for each target, and fails only if they all do.
 func forEach[T any](g *groups, targets []T, act func(T) (coordinator.Output, error)) error {
-	g.injected = true
 	var failures []error
 	for _, target := range targets {
 		out, err := act(target)

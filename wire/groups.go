@@ -19,8 +19,6 @@ type groups struct {
 	parked map[coordinator.Token]*exchange
 	timer  *time.Timer
 	due    time.Time // when the timer fires; zero if it is not set
-	// injected is set during a fault's step.
-	injected bool
 }
 
 func newGroups(f *Front) *groups {
@@ -49,7 +47,6 @@ func (g *groups) unlock(now time.Time) {
 			g.timer.Reset(next.Sub(now))
 		}
 	}
-	g.injected = false
 	g.mu.Unlock()
 }
 

@@ -23,9 +23,6 @@ type listener struct {
 	socket   net.Listener // nil in memory
 }
 
-// ports remembers those that the Front uses.
-type ports map[int]bool
-
 // listen is called under the Front's lock.
 func (e *Endpoint) listen(node int32, port int) (*listener, error) {
 	f := e.front
@@ -49,9 +46,6 @@ func (e *Endpoint) listen(node int32, port int) (*listener, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("listen for %s: %w", cmp.Or(e.name, "all clients"), err)
-	}
-	if f.ports == nil {
-		f.ports = ports{}
 	}
 	l.addr, f.ports[l.port], e.listeners[node] = hostPort(f.cfg.AdvertisedHost, l.port), true, l
 	if l.socket != nil {
@@ -84,6 +78,7 @@ func (e *Endpoint) closeListeners() {
 			l.socket.Close()
 		}
 	}
+	clear(e.listeners)
 }
 
 func (l *listener) accept() {

@@ -26,13 +26,13 @@ func (x *exchange) strike(phase faults.Phase) error {
 	}
 	var done []*faults.Injected
 	for part, record := range x.records {
-		for _, in := range x.front.faults.Strike(phase, record, implied) {
+		for _, hit := range x.front.faults.Strike(phase, record, implied) {
 			// Of a request about several groups, only an error can be one group's.
-			if in.Fault().Effect.Error == 0 && slices.Contains(done, in) {
+			if hit.Fault().Effect.Error == 0 && slices.Contains(done, hit.Injected) {
 				continue
 			}
-			done = append(done, in)
-			if err := x.suffer(in, phase, part); err != nil {
+			done = append(done, hit.Injected)
+			if err := x.suffer(hit, phase, part); err != nil {
 				return err
 			}
 		}
@@ -41,17 +41,17 @@ func (x *exchange) strike(phase faults.Phase) error {
 	return x.silence()
 }
 
-func (x *exchange) suffer(in *faults.Injected, phase faults.Phase, part int) error {
-	fault := in.Fault()
+func (x *exchange) suffer(hit faults.Hit, phase faults.Phase, part int) error {
+	fault := hit.Fault()
 	switch effect := &fault.Effect; {
 	case effect.Delay > 0:
 		timer := time.NewTimer(time.Duration(effect.Delay))
 		defer timer.Stop()
-		return x.hold(phase, in.Ended(), timer.C)
+		return x.hold(phase, hit.Ended(), timer.C)
 	case effect.Hold:
-		return x.hold(phase, in.Released(), nil)
+		return x.hold(phase, hit.Released, nil)
 	case effect.Stall:
-		x.stall(in)
+		x.stall(hit.Injected)
 		return errSwallowed
 	case effect.Close, effect.LoseReply:
 		return fmt.Errorf("closed by fault %s", fault.Name)

@@ -1,0 +1,14 @@
+//go:build synctests
+
+package wire
+
+import "testing"
+
+func TestFranzGoGroupInABubble(t *testing.T) {
+	for _, protocol := range protocols {
+		t.Run(protocol, func(t *testing.T) {
+			bubble(t, Config{Brokers: 3}, func(t *testing.T, r *rig) { playGroup(t, r, protocol) })
+			bubble(t, Config{Brokers: 2}, func(_ *testing.T, r *rig) { playClusterFaults(r, protocol) })
+		})
+	}
+}
