@@ -317,3 +317,10 @@ func codes(reply *history.Reply) map[int32]int16 {
 	}
 	return all
 }
+
+func (r *rig) wantLogged(text string) {
+	r.t.Helper()
+	if !strings.Contains(r.log.String(), text) {
+		r.t.Errorf("the log lacks %q:\n%s", text, &r.log)
+	}
+}
