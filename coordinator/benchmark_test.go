@@ -148,6 +148,9 @@ func BenchmarkForm(b *testing.B) {
 				r.SubscribedTopicNames = append(r.SubscribedTopicNames, topics[random.IntN(len(topics))])
 			}
 		}},
+		{"mixed-one-shared", 1000, func(topics []string, i int, r *kmsg.ConsumerGroupHeartbeatRequest) {
+			r.SubscribedTopicNames = []string{topics[0], topics[i%len(topics)], "own" + strconv.Itoa(i)}
+		}},
 		{"regex", 100, func(_ []string, i int, r *kmsg.ConsumerGroupHeartbeatRequest) {
 			r.SubscribedTopicRegex = new(fmt.Sprintf("t.*%d.*", i%10))
 		}},

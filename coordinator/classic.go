@@ -48,6 +48,7 @@ type classicMember struct {
 	join, sync *parked
 	isNew      bool // its first join phase has not ended
 	owesSync   bool
+	storedAt   int // in the record's members
 	session    timer
 }
 
@@ -73,17 +74,27 @@ func (g *group) becomeEmptyClassic() {
 	g.report(Empty)
 }
 
-// store writes the group. Each member keeps only the chosen protocol, as in Kafka.
 func (g *classicGroup) store() {
 	g.stored = classicRecord{since: g.since, generation: g.generation, protocolType: g.protocolType, protocol: g.protocol}
 	g.stored.members = make([]classicProfile, g.members.Len())
 	for i, m := range g.members.All() {
-		at := m.protocols.index(*g.protocol)
-		g.stored.members[i] = m.classicProfile
-		g.stored.members[i].protocols = m.protocols[at : at+1]
-		g.stored.leader = g.leader.id
+		m.storedAt = i
+		g.copyToRecord(m)
 	}
 	g.write(ClassicGroupRecord, "", false)
+}
+
+// storeMember is store for a Stable group in which one member changed.
+func (g *classicGroup) storeMember(m *classicMember) {
+	g.copyToRecord(m)
+	g.write(ClassicGroupRecord, "", false)
+}
+
+// copyToRecord keeps only the chosen protocol, as Kafka does.
+func (g *classicGroup) copyToRecord(m *classicMember) {
+	profile, at := m.classicProfile, m.protocols.index(*g.protocol)
+	profile.protocols = m.protocols[at : at+1]
+	g.stored.members[m.storedAt], g.stored.leader = profile, g.leader.id
 }
 
 // restoreClassic builds a group, Stable or Empty, with no timer running.
@@ -93,8 +104,8 @@ func (g *group) restoreClassic(r classicRecord) *classicGroup {
 		since: r.since, generation: r.generation, protocolType: r.protocolType, protocol: r.protocol,
 	}
 	restored.syncPhase.fire = restored.expireUnsynced
-	for _, profile := range r.members {
-		restored.add(profile)
+	for i, profile := range r.members {
+		restored.add(profile).storedAt = i
 		restored.state = Stable
 	}
 	restored.leader = restored.members.Get(r.leader)

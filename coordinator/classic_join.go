@@ -228,13 +228,14 @@ func (g *classicGroup) renew(m *classicMember) (oldID string) {
 
 func (g *classicGroup) replaceStatic(m *classicMember, r joinRequest) {
 	oldID := g.renew(m)
+	sameBallot := slices.EqualFunc(m.protocols, r.Protocols, func(a, b kmsg.JoinGroupRequestProtocol) bool { return a.Name == b.Name })
 	g.update(m, r)
-	if g.state != Stable || g.vote() != *g.protocol {
+	if g.state != Stable || !sameBallot && g.vote() != *g.protocol {
 		g.park(m, r)
 		g.rebalance(StaticRejoined, m.who())
 		return
 	}
-	g.store()
+	g.storeMember(m)
 	response := g.joinReply(m, r.Version)
 	if m == g.leader && r.Version >= 9 {
 		response.SkipAssignment = true

@@ -2,6 +2,8 @@ package coordinator
 
 import (
 	"bytes"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -106,16 +108,13 @@ func (g *classicGroup) announceGeneration() {
 	g.c.start(&g.syncPhase, g.longestRebalanceTimeout())
 }
 
-// vote picks the shared protocol that most members like best.
-func (g *classicGroup) vote() (winner string) {
+// vote picks the shared protocol that most members like best, and in a tie the first by name.
+func (g *classicGroup) vote() string {
 	votes := map[string]int{}
 	for _, m := range g.members.All() {
-		name := m.protocols[g.support.firstShared(m.protocols, g.members.Len())].Name
-		if votes[name]++; votes[name] > votes[winner] {
-			winner = name
-		}
+		votes[m.protocols[g.support.firstShared(m.protocols, g.members.Len())].Name]++
 	}
-	return winner
+	return slices.MaxFunc(slices.Sorted(maps.Keys(votes)), func(a, b string) int { return votes[a] - votes[b] })
 }
 
 func (g *classicGroup) expireUnsynced() {

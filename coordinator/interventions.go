@@ -29,7 +29,7 @@ func (g *classicGroup) fence(m *classicMember) {
 		return
 	}
 	if g.renew(m); g.state == Stable {
-		g.store()
+		g.storeMember(m)
 	} else {
 		g.rebalance(Fenced, m.who())
 	}

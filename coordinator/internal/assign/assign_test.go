@@ -164,6 +164,31 @@ func TestPropertyUniformBalancesMixedSubscriptions(t *testing.T) {
 	})
 }
 
+// Targets are copied out lazily, so a table that is seldom read must still show
+// the last computation and nothing later.
+func TestPropertyUnreadTargetsDoNotChange(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := newModel(t, 3)
+		for range 10 {
+			for range 3 {
+				m.change(t)
+				m.table.Compute(Uniform)
+			}
+			want := map[*Member][]Partition{}
+			for _, member := range m.members {
+				want[member] = m.table.strategy.(*uniform).holdings(member)
+			}
+			m.change(t)
+			m.change(t)
+			for member, target := range m.targets() {
+				if !slices.Equal(target, want[member]) {
+					t.Fatalf("%s has %v, want %v", member.order, target, want[member])
+				}
+			}
+		}
+	})
+}
+
 func TestPropertyRangeDealsConsecutiveRunsInOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := newModel(t, 3)

@@ -19,16 +19,16 @@ func (u *uniform) compute() {
 		u.place(p)
 	}
 	u.unplaced = nil
-	for i := 0; i < len(u.restless); i++ {
-		c := u.restless[i]
-		if c.size > 0 {
+	for len(u.restless) > 0 {
+		c := u.restless[0]
+		if u.restless = u.restless[1:]; c.size > 0 {
 			u.pull(c)
 			u.level(c)
 			u.wakeLighter(c)
 		}
 		c.restless = false
 	}
-	u.restless = slices.Delete(u.restless, 0, len(u.restless))
+	u.restless = nil
 	u.publish()
 }
 
@@ -38,7 +38,11 @@ func (u *uniform) place(p *pool) {
 	if len(p.shares) == 0 {
 		return
 	}
-	takers := newQueue(p.shares, func(sh *share) int { return sh.class.least() })
+	takers := u.queue.reset(func(sh *share) int { return sh.class.least() })
+	for _, sh := range p.shares {
+		takers.Push(sh)
+	}
+	heap.Init(takers)
 	for _, index := range free {
 		if p.slots[index].owner == nil {
 			c := takers.first().class
@@ -60,7 +64,7 @@ func (u *uniform) passLast(from, to *Member) {
 	for s := &from.seat; ; {
 		last := len(s.list) - 1
 		p := s.list[last]
-		s.list = s.list[:last:last]
+		s.list = s.list[:last]
 		if !s.untidy || u.owns(from, p) {
 			u.give(u.pools[p.Topic], p.Index, to)
 			return
@@ -73,15 +77,15 @@ func (u *uniform) pull(c *class) {
 	if u.everyone.most() < c.least()+2 {
 		return
 	}
-	var heavier []*share
+	givers, enough := u.queue.reset(func(sh *share) int { return -sh.class.most() }), c.least()+2
 	for _, own := range c.shares.All() {
 		for _, sh := range own.pool.shares {
-			if len(sh.held) > 0 && sh != own && sh.class.most() >= c.least()+2 {
-				heavier = append(heavier, sh)
+			if len(sh.held) > 0 && sh != own && sh.class.most() >= enough {
+				givers.Push(sh)
 			}
 		}
 	}
-	givers := newQueue(heavier, func(sh *share) int { return -sh.class.most() })
+	heap.Init(givers)
 	for givers.Len() > 0 {
 		sh := givers.first()
 		switch most := sh.class.most(); {
@@ -148,12 +152,8 @@ type queued struct {
 	key   int
 }
 
-func newQueue(shares []*share, key func(*share) int) *queue {
-	q := &queue{entries: make([]queued, len(shares)), key: key}
-	for i, sh := range shares {
-		q.entries[i] = queued{sh, key(sh)}
-	}
-	heap.Init(q)
+func (q *queue) reset(key func(*share) int) *queue {
+	q.entries, q.key = q.entries[:0], key
 	return q
 }
 
@@ -172,5 +172,5 @@ func (q *queue) first() *share {
 func (q *queue) Len() int           { return len(q.entries) }
 func (q *queue) Less(i, j int) bool { return q.entries[i].key < q.entries[j].key }
 func (q *queue) Swap(i, j int)      { q.entries[i], q.entries[j] = q.entries[j], q.entries[i] }
-func (q *queue) Push(x any)         { q.entries = append(q.entries, x.(queued)) }
+func (q *queue) Push(x any)         { q.entries = append(q.entries, queued{x.(*share), q.key(x.(*share))}) }
 func (q *queue) Pop() any           { q.entries = q.entries[:len(q.entries)-1]; return nil }

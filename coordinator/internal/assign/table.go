@@ -127,9 +127,9 @@ func (t *Table) SetTopics(s *Subscription, topics []*Topic) {
 
 // Compute brings the targets up to date with the named assignor.
 func (t *Table) Compute(assignor string) {
-	switch {
-	case assignor == t.name:
-	case assignor == Range:
+	switch assignor {
+	case t.name:
+	case Range:
 		t.name, t.strategy = Range, newRanges()
 		for _, m := range t.members.All() {
 			m.seat, m.subscription.class = seat{}, nil

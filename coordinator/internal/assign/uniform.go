@@ -14,6 +14,7 @@ type uniform struct {
 	unplaced []*pool   // with free partitions
 	restless []*class  // whose balance must be looked at
 	changed  []*Member // whose target must be published
+	queue    queue
 }
 
 // class is the members of one subscription. They can trade any partition.
@@ -52,17 +53,29 @@ type seat struct {
 	load  int
 	links [2]link
 	// list has the member's partitions, and if untidy also ones it has lost, in
-	// any order. It may share its array with a published target, so it is only
-	// cut short or appended to, and never has spare room that a target uses.
-	list            []Partition
-	untidy, changed bool
+	// any order.
+	list    []Partition
+	untidy  bool
+	shared  bool // its array is the target's too, so it may only be cut short
+	changed bool // since the last computation
+	due     bool // the list is the target, and not yet copied out
 }
 
 func newUniform() *uniform {
 	return &uniform{pools: map[*Topic]*pool{}, everyone: ladder{link: groupLink}}
 }
 
-func (u *uniform) target(m *Member) []Partition { return m.target }
+// target copies the working assignment out only when asked: a member may be
+// changed by many computations between two of its heartbeats. So it must be
+// called before any change to a member that is made outside a computation.
+func (u *uniform) target(m *Member) []Partition {
+	if s := &m.seat; s.due {
+		u.tidy(m)
+		s.due, s.shared = false, true
+		m.target = s.list
+	}
+	return m.target
+}
 
 func (u *uniform) add(m *Member) {
 	s := m.subscription
@@ -80,6 +93,7 @@ func (u *uniform) add(m *Member) {
 func (u *uniform) remove(m *Member) { u.leave(m, m.subscription) }
 
 func (u *uniform) leave(m *Member, from *Subscription) {
+	u.target(m)
 	for _, p := range m.seat.list {
 		if u.owns(m, p) {
 			u.release(u.pools[p.Topic], p.Index)
@@ -99,7 +113,7 @@ func (u *uniform) leave(m *Member, from *Subscription) {
 }
 
 func (u *uniform) resubscribe(m *Member, from *Subscription) {
-	held := slices.DeleteFunc(slices.Clone(m.seat.list), func(p Partition) bool { return !u.owns(m, p) })
+	held := u.holdings(m)
 	u.leave(m, from)
 	u.add(m)
 	u.claim(m, held)
@@ -167,7 +181,9 @@ func (u *uniform) owns(m *Member, p Partition) bool {
 }
 
 func (u *uniform) release(p *pool, index int) {
-	p.slots[index].owner.seat.untidy = true
+	owner := p.slots[index].owner
+	u.target(owner)
+	owner.seat.untidy = true
 	u.give(p, index, nil)
 	u.setFree(p, index)
 }
@@ -197,12 +213,19 @@ func (u *uniform) give(p *pool, index int, to *Member) {
 	}
 	if to != nil {
 		u.addLoad(to, 1)
-		to.seat.list, to.seat.untidy = append(to.seat.list, Partition{p.topic, index}), true
+		to.seat.note(Partition{p.topic, index})
 		if !sameClass {
 			sh := to.seat.class.shares.Get(p.topic)
 			at.at, sh.held = len(sh.held), append(sh.held, index)
 		}
 	}
+}
+
+func (s *seat) note(p Partition) {
+	if s.shared {
+		s.list, s.shared = slices.Clip(s.list), false
+	}
+	s.list, s.untidy = append(s.list, p), true
 }
 
 func (u *uniform) addLoad(m *Member, by int) {
@@ -228,14 +251,27 @@ func (u *uniform) disturb(c *class) {
 
 func (u *uniform) publish() {
 	for _, m := range u.changed {
-		s := &m.seat
-		if s.untidy {
-			s.list = slices.DeleteFunc(slices.Clone(s.list), func(p Partition) bool { return !u.owns(m, p) })
-			slices.SortFunc(s.list, Compare)
-			s.list = slices.Compact(s.list)
+		if m.seat.changed, m.seat.due = false, true; len(m.seat.list) > 2*m.seat.load {
+			u.tidy(m)
 		}
-		s.list, s.untidy, s.changed = slices.Clip(s.list), false, false
-		m.target = s.list
 	}
 	u.changed = slices.Delete(u.changed, 0, len(u.changed))
+}
+
+func (u *uniform) tidy(m *Member) {
+	if s := &m.seat; s.untidy {
+		s.list, s.untidy = u.holdings(m), false
+	}
+}
+
+// holdings returns a sorted copy of what a member has now.
+func (u *uniform) holdings(m *Member) []Partition {
+	held := make([]Partition, 0, m.seat.load)
+	for _, p := range m.seat.list {
+		if u.owns(m, p) {
+			held = append(held, p)
+		}
+	}
+	slices.SortFunc(held, Compare)
+	return slices.Compact(held)
 }
