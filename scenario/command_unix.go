@@ -1,0 +1,90 @@
+//go:build unix
+
+package scenario
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// processGroup is a child and all that it starts.
+type processGroup struct {
+	guard *exec.Cmd
+	// lifeline is the guard's standard input.
+	lifeline io.Closer
+	child    int
+	waited   time.Duration
+}
+
+// guardScript leads the group, and kills it when its input closes: that is, even
+// when this process is killed or a test times out. While the guard lives, the
+// group's id cannot pass to a stranger.
+const guardScript = `trap '' TERM; echo; read -r _; kill -s KILL 0`
+
+func startGroup(cmd *exec.Cmd) (*processGroup, error) {
+	g := &processGroup{guard: exec.Command("/bin/sh", "-c", guardScript)}
+	if err := g.startGuard(); err != nil {
+		return nil, fmt.Errorf("start a process group: %w", err)
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: g.guard.Process.Pid}
+	if err := cmd.Start(); err != nil {
+		g.close()
+		return nil, err
+	}
+	g.child = cmd.Process.Pid
+	return g, nil
+}
+
+func (g *processGroup) startGuard() (err error) {
+	g.guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if g.lifeline, err = g.guard.StdinPipe(); err != nil {
+		return err
+	}
+	ready, err := g.guard.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := g.guard.Start(); err != nil {
+		return err
+	}
+	if _, err = ready.Read(make([]byte, 1)); err != nil {
+		g.close()
+	}
+	return err
+}
+
+// signal can fail only if the group has ended.
+func (g *processGroup) signal(s syscall.Signal) { _ = syscall.Kill(-g.guard.Process.Pid, s) }
+
+func (g *processGroup) terminate() { g.signal(syscall.SIGTERM) }
+
+func (g *processGroup) kill() { g.signal(syscall.SIGKILL) }
+
+func (g *processGroup) close() {
+	g.kill()
+	_ = g.guard.Wait() // It was killed.
+}
+
+// starved reports whether one of the child's threads spent most of the last
+// period waiting for a processor. Only Linux says.
+func (g *processGroup) starved(period time.Duration) bool {
+	tasks := "/proc/" + strconv.Itoa(g.child) + "/task/"
+	threads, _ := os.ReadDir(tasks)
+	var waited time.Duration
+	for _, thread := range threads {
+		stats, _ := os.ReadFile(tasks + thread.Name() + "/schedstat")
+		if fields := strings.Fields(string(stats)); len(fields) > 1 {
+			nanoseconds, _ := strconv.ParseInt(fields[1], 10, 64)
+			waited += time.Duration(nanoseconds)
+		}
+	}
+	before := g.waited
+	g.waited = waited
+	return waited-before > period*3/4
+}

@@ -1,0 +1,285 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"example.com/fakebroker"
+	"example.com/fakebroker/assertions"
+	"example.com/fakebroker/faults"
+	"example.com/fakebroker/history"
+)
+
+// play is one run of a scenario. Its maps belong to the goroutine that plays the
+// steps, which lends them to one waiter at a time.
+type play struct {
+	Runner
+	scenario *Scenario
+	// prefix is on the names of this run's topics and groups.
+	prefix  string
+	cluster *fakebroker.Cluster
+	world   *World
+	// timings are the longest of any client.
+	timings Client
+	abort   context.CancelCauseFunc
+
+	instances map[string]*instance
+	everyone  []*instance
+	faults    map[string]*faults.Injected
+	injected  bool
+	feeds     map[string]*feed
+	// sighting counts the protocol steps that the next await is for.
+	sighting *sighting
+
+	// working counts handlers at work, and handled the records they have reported.
+	working, handled atomic.Int64
+
+	mu       sync.Mutex
+	troubles []Failure
+	exits    []Exit
+}
+
+func (r Runner) play(ctx context.Context, s Scenario, result *Result) error {
+	p := &play{Runner: r, instances: map[string]*instance{}, faults: map[string]*faults.Injected{}, feeds: map[string]*feed{}}
+	if len(r.Upstream) > 0 {
+		p.prefix = "fakebroker-" + strings.ToLower(rand.Text()[:8]) + "-"
+		s = s.prefixed(p.prefix)
+	}
+	p.scenario, p.world, p.timings = &s, newWorld(&s), s.longestTimings()
+	ctx, p.abort = context.WithCancelCause(ctx)
+	defer p.abort(nil)
+	var err error
+	if p.cluster, err = fakebroker.New(p.clusterOptions()...); err != nil {
+		return err
+	}
+	defer p.clearUp()
+	if r.VirtualTime != nil {
+		defer p.cluster.Watch(p.spinGuard())()
+	}
+
+	checks, err := p.perform(ctx)
+	if err != nil {
+		checks = p.check()
+	}
+	p.mu.Lock()
+	result.Exits = slices.Clone(p.exits)
+	result.judge(checks, p.troubles)
+	p.mu.Unlock()
+	if err == nil || errors.Is(err, errSpinning) && len(s.Expect.unexpected(checks)) > 0 {
+		return nil
+	}
+	result.Verdict, result.Failures = assertions.Inconclusive, nil
+	return err
+}
+
+// perform plays the steps and the quiet period, and returns the final checks.
+func (p *play) perform(ctx context.Context) (*assertions.Result, error) {
+	defer func() { p.sighting.stop() }()
+	steps := p.scenario.Steps
+	for i, step := range steps {
+		p.tell(step.String)
+		sighted := p.sighting
+		if sighted == nil {
+			sighted = p.lookOutFor(step)
+		}
+		if p.sighting = nil; i+1 < len(steps) {
+			p.sighting = p.lookOutFor(steps[i+1])
+		}
+		err := p.take(ctx, step, sighted)
+		sighted.stop()
+		if err = cmp.Or(context.Cause(ctx), err); errors.Is(err, errGaveUp) {
+			p.trouble(WaitTimedOut, "step %d (%s): %v", i+1, step, err)
+			break
+		}
+		if err != nil {
+			return nil, fmt.Errorf("step %d (%s): %w", i+1, step, err)
+		}
+	}
+	p.tell(func() string { return "heal, and wait for quiet" })
+	return p.quietPeriod(ctx)
+}
+
+func (p *play) take(ctx context.Context, step Step, sighted *sighting) error {
+	names := p.world.named(step)
+	if err := p.world.apply(step); err != nil {
+		return err
+	}
+	switch {
+	case len(step.Start) > 0:
+		return p.start(ctx, names)
+	case len(step.Stop) > 0:
+		return p.stop(ctx, names)
+	case len(step.Restart) > 0:
+		return p.restart(ctx, names)
+	case step.Resubscribe != nil:
+		return p.resubscribe(ctx, step.Resubscribe.Client)
+	case len(step.Crash) > 0:
+		return p.each(names, (*instance).crash)
+	case len(step.Block) > 0:
+		return p.each(names, (*instance).block)
+	case len(step.Unblock) > 0:
+		return p.each(names, (*instance).unblock)
+	case step.Produce != nil:
+		return p.produce(ctx, *step.Produce)
+	case step.SetOffsets != nil:
+		return p.setOffsets(ctx, *step.SetOffsets)
+	case step.Inject != nil:
+		injected, err := p.cluster.Inject(*step.Inject)
+		p.faults[step.Inject.Name], p.injected = injected, true
+		return err
+	case step.Release != "":
+		p.faults[step.Release].Release()
+	case step.Remove != "":
+		p.faults[step.Remove].Remove()
+	case step.Await != nil:
+		return p.await(ctx, *step.Await, sighted)
+	case step.Do != nil:
+		return step.Do(ctx, p.cluster)
+	}
+	return sleep(ctx, time.Duration(step.Wait))
+}
+
+func (p *play) clusterOptions() []fakebroker.Option {
+	s := p.scenario
+	options := []fakebroker.Option{fakebroker.Seed(s.Seed), fakebroker.Promises(s.Promises)}
+	for _, topic := range s.Topics {
+		if !topic.Absent {
+			options = append(options, fakebroker.Topic(topic.Name, max(topic.Partitions, 1)))
+		}
+	}
+	if len(p.Upstream) > 0 {
+		return slices.Concat(options, p.Options, []fakebroker.Option{fakebroker.Upstream(p.Upstream...)})
+	}
+	options = append(options, fakebroker.Brokers(max(s.Brokers, 1)))
+	if s.Profile != "" {
+		options = append(options, fakebroker.Profile(s.Profile))
+	}
+	settings := map[string]string{}
+	if s.Profile != kafkaProfile {
+		// With KIP-848 these are the broker's to choose.
+		for name, d := range map[string]Duration{"session.timeout.ms": p.timings.SessionTimeout, "heartbeat.interval.ms": p.timings.Heartbeat} {
+			if _, given := s.Settings["group.consumer."+name]; !given {
+				settings["group.consumer."+name] = strconv.FormatInt(max(time.Duration(d).Milliseconds(), 1), 10)
+				settings["group.consumer.max."+name] = "2147483647"
+			}
+		}
+	}
+	maps.Copy(settings, s.Settings)
+	for name, value := range settings {
+		options = append(options, fakebroker.Set(name, value))
+	}
+	if p.VirtualTime != nil {
+		options = append(options, fakebroker.InMemory())
+	}
+	return append(options, p.Options...)
+}
+
+func (s *Scenario) longestTimings() Client {
+	if len(s.Clients) == 0 {
+		return s.resolve(Client{})
+	}
+	var longest Client
+	for _, c := range s.Clients {
+		c = s.resolve(c)
+		longest.SessionTimeout = max(longest.SessionTimeout, c.SessionTimeout)
+		longest.Heartbeat = max(longest.Heartbeat, c.Heartbeat)
+		longest.RebalanceTimeout = max(longest.RebalanceTimeout, c.RebalanceTimeout)
+		longest.CommitInterval = max(longest.CommitInterval, c.CommitInterval)
+		longest.RequestTimeout = max(longest.RequestTimeout, c.RequestTimeout)
+	}
+	return longest
+}
+
+// prefixed gives the scenario topics and groups of its own on a shared cluster.
+func (s Scenario) prefixed(prefix string) Scenario {
+	s.Defaults.Group = cmp.Or(s.Defaults.Group, DefaultGroup)
+	return s.rewritten(func(l leaf) {
+		switch {
+		case l.refers == "pattern":
+			l.SetString(regexp.QuoteMeta(prefix) + "(?:" + strings.TrimPrefix(l.String(), "^") + ")")
+		case l.refers == "topic", l.refers == "group", l.path[0] == "topics" && l.path[2] == "name":
+			l.SetString(prefix + l.String())
+		}
+	})
+}
+
+func (p *play) check() *assertions.Result {
+	checks := append(assertions.Defaults(), p.Checks...)
+	if p.scenario.MaxPause > 0 {
+		checks = append(checks, assertions.MaxPause(time.Duration(p.scenario.MaxPause)))
+	}
+	return assertions.Run(p.cluster.History(), checks...)
+}
+
+func (p *play) tell(step func() string) {
+	if p.Progress != nil {
+		p.Progress(p.cluster.Now(), step())
+	}
+}
+
+func (p *play) trouble(kind, format string, args ...any) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.troubles = append(p.troubles, Failure{kind, fmt.Sprintf(format, args...)})
+}
+
+// clearUp follows the verdict, so nothing in it is judged.
+func (p *play) clearUp() {
+	p.heal()
+	p.endEveryone()
+	if len(p.Upstream) > 0 {
+		for _, topic := range p.scenario.Topics {
+			_ = p.cluster.DeleteTopic(context.Background(), topic.Name) // It may never have been created.
+		}
+	}
+	_ = p.cluster.Close() // Only a history file can fail, and the result holds the history.
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	if d > 0 {
+		receive(ctx.Done(), d)
+	}
+	return context.Cause(ctx)
+}
+
+// receive waits for a channel for at most d, and reports whether it was ready.
+func receive(ready <-chan struct{}, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-ready:
+		return true
+	case <-timer.C:
+		return isClosed(ready)
+	}
+}
+
+func isClosed(ch <-chan struct{}) bool {
+	select {
+	case <-ch:
+		return true
+	default:
+		return false
+	}
+}
+
+func partitionsOf(byTopic map[string][]int32) history.Partitions {
+	var partitions history.Partitions
+	for _, topic := range sortedKeys(byTopic) {
+		if indexes := byTopic[topic]; len(indexes) > 0 {
+			partitions = append(partitions, history.TopicPartitions{Topic: topic, Indexes: slices.Sorted(slices.Values(indexes))})
+		}
+	}
+	return partitions
+}

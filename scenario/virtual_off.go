@@ -1,0 +1,7 @@
+//go:build !synctests
+
+package scenario
+
+// HasVirtualTime reports whether this build has the tag synctests, which
+// [Runner.VirtualTime] needs.
+const HasVirtualTime = false
