@@ -88,17 +88,18 @@ func New(config Config) *Coordinator {
 	return c
 }
 
-var highestVersions = map[kmsg.Key]int16{
-	kmsg.OffsetCommit: 10, kmsg.OffsetFetch: 10, kmsg.OffsetDelete: 0, kmsg.TxnOffsetCommit: 6,
-	kmsg.JoinGroup: 9, kmsg.SyncGroup: 5, kmsg.Heartbeat: 4, kmsg.LeaveGroup: 5,
-	kmsg.DescribeGroups: 6, kmsg.ListGroups: 5, kmsg.DeleteGroups: 3,
-	kmsg.ConsumerGroupHeartbeat: 1, kmsg.ConsumerGroupDescribe: 1,
+// versions are the lowest and the highest that Kafka 4.4 serves.
+var versions = map[kmsg.Key][2]int16{
+	kmsg.OffsetCommit: {2, 10}, kmsg.OffsetFetch: {1, 10}, kmsg.OffsetDelete: {0, 0}, kmsg.TxnOffsetCommit: {0, 6},
+	kmsg.JoinGroup: {0, 9}, kmsg.SyncGroup: {0, 5}, kmsg.Heartbeat: {0, 4}, kmsg.LeaveGroup: {0, 5},
+	kmsg.DescribeGroups: {0, 6}, kmsg.ListGroups: {0, 5}, kmsg.DeleteGroups: {0, 3},
+	kmsg.ConsumerGroupHeartbeat: {0, 1}, kmsg.ConsumerGroupDescribe: {0, 1},
 }
 
 // Versions gives the versions that Handle serves of an API, if it serves it.
 func Versions(key int16) (lowest, highest int16, ok bool) {
-	highest, ok = highestVersions[kmsg.Key(key)]
-	return 0, highest, ok
+	span, ok := versions[kmsg.Key(key)]
+	return span[0], span[1], ok
 }
 
 // Handle applies a request whose key and version are within Versions; any other
