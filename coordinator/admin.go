@@ -65,10 +65,11 @@ func (c *Coordinator) describeGroups(node int32, r *kmsg.DescribeGroupsRequest) 
 func (g *classicGroup) describe(into *kmsg.DescribeGroupsResponseGroup) {
 	into.State, into.ProtocolType = string(g.state), g.protocolType
 	for _, m := range g.members.All() {
-		described := kmsg.DescribeGroupsResponseGroupMember{MemberID: m.id, InstanceID: m.instance, ClientID: m.clientID, ClientHost: m.clientHost}
+		described := kmsg.DescribeGroupsResponseGroupMember{
+			MemberID: m.id, InstanceID: m.instance, ClientID: m.clientID, ClientHost: m.clientHost, MemberAssignment: m.assignment,
+		}
 		if g.state == Stable {
-			into.Protocol = *g.protocol
-			described.ProtocolMetadata, described.MemberAssignment = m.protocols.metadata(*g.protocol), m.assignment
+			into.Protocol, described.ProtocolMetadata = *g.protocol, m.protocols.metadata(*g.protocol)
 		}
 		into.Members = append(into.Members, described)
 	}

@@ -24,6 +24,8 @@ type classicGroup struct {
 	protocol     *string // nil while no generation has members
 	leader       *classicMember
 	support      support
+	// subscriptions are the members' as of the last generation; nil if unknown.
+	subscriptions [][]byte
 
 	pending  roster.Roster[string, *timer] // ids handed out with MEMBER_ID_REQUIRED
 	joined   int                           // members parked in JoinGroup
@@ -101,7 +103,7 @@ func (g *classicGroup) copyToRecord(m *classicMember) {
 func (g *group) restoreClassic(r classicRecord) *classicGroup {
 	restored := &classicGroup{
 		group: g, stored: r, state: Empty, support: support{},
-		since: r.since, generation: r.generation, protocolType: r.protocolType, protocol: r.protocol,
+		since: r.since, generation: r.generation, protocolType: r.protocolType,
 	}
 	restored.syncPhase.fire = restored.expireUnsynced
 	for i, profile := range r.members {
@@ -109,6 +111,7 @@ func (g *group) restoreClassic(r classicRecord) *classicGroup {
 		restored.state = Stable
 	}
 	restored.leader = restored.members.Get(r.leader)
+	restored.choose(r.protocol)
 	return restored
 }
 
@@ -117,9 +120,13 @@ func (g *classicGroup) suspend(answer code) {
 	g.c.stop(g.pending.All()...)
 	for _, m := range g.members.All() {
 		g.c.stop(&m.session)
-		g.failJoin(m, m.id, answer)
-		g.failSync(m, answer)
+		g.failParked(m, answer)
 	}
+}
+
+func (g *classicGroup) failParked(m *classicMember, answer code) {
+	g.failJoin(m, m.id, answer)
+	g.failSync(m, answer)
 }
 
 func (g *classicGroup) resume() {
@@ -190,14 +197,25 @@ func (g *classicGroup) current(id string, instance *string, generation int32) (*
 	return m, err
 }
 
-// subscribed returns the topics of all members, unless they cannot be known.
-func (g *classicGroup) subscribed() (topics map[string]bool, known bool) {
-	topics = map[string]bool{}
-	if g.members.Len() > 0 && (g.protocolType != consumerproto.ProtocolType || g.protocol == nil) {
-		return nil, false
+// choose sets the protocol of a generation.
+func (g *classicGroup) choose(protocol *string) {
+	if g.protocol, g.subscriptions = protocol, nil; g.protocolType != consumerproto.ProtocolType {
+		return
 	}
-	for _, m := range g.members.All() {
-		s, err := consumerproto.Subscription(m.protocols.metadata(*g.protocol))
+	g.subscriptions = make([][]byte, g.members.Len())
+	for i, m := range g.members.All() {
+		g.subscriptions[i] = m.protocols.metadata(text(protocol))
+	}
+}
+
+// subscribed returns the topics of the last generation, unless they cannot be known.
+func (g *classicGroup) subscribed() (topics map[string]bool, known bool) {
+	if g.subscriptions == nil {
+		return nil, g.state == Empty
+	}
+	topics = map[string]bool{}
+	for _, metadata := range g.subscriptions {
+		s, err := consumerproto.Subscription(metadata)
 		if err != nil {
 			return nil, false
 		}

@@ -60,6 +60,9 @@ func (c *Coordinator) joinGroup(from *Request, body *kmsg.JoinGroupRequest) {
 	case g != nil && g.consumer.members.Len() > 0:
 		c.reply(from.Token, g.consumer.classicJoin(r))
 	case r.MemberID != "":
+		if g != nil && !g.hasOffsets() {
+			g.delete(Deleted) // Kafka makes way for a classic group before it looks at the id
+		}
 		c.refuseJoin(r, r.MemberID, unknownMemberID)
 	case g == nil:
 		c.addClassicGroup(r.Group).classic.join(r)
@@ -202,6 +205,9 @@ func (g *classicGroup) joinReply(m *classicMember, version int16) *kmsg.JoinGrou
 		Version: version, Generation: g.generation, MemberID: m.id, LeaderID: g.leader.id,
 		ProtocolType: new(g.protocolType), Protocol: g.protocol,
 	}
+	if *g.protocol == "" && version >= 7 {
+		response.Protocol = nil
+	}
 	if m == g.leader {
 		response.Members = make([]kmsg.JoinGroupResponseMember, g.members.Len())
 		for i, peer := range g.members.All() {
@@ -216,8 +222,7 @@ func (g *classicGroup) joinReply(m *classicMember, version int16) *kmsg.JoinGrou
 // renew gives a static member a new id, which fences whoever has the old one.
 func (g *classicGroup) renew(m *classicMember) (oldID string) {
 	oldID = m.id
-	g.failJoin(m, oldID, fencedInstanceID)
-	g.failSync(m, fencedInstanceID)
+	g.failParked(m, fencedInstanceID)
 	g.strike(m)
 	m.id = g.c.newClassicID(*m.instance)
 	g.enrol(m)

@@ -38,7 +38,7 @@ func (g *classicGroup) rebalance(cause Cause, who *identity) {
 	case g.allJoined():
 		g.endJoinPhase()
 	default:
-		g.awaitJoins()
+		g.awaitJoins(g.longestRebalanceTimeout())
 	}
 }
 
@@ -64,10 +64,9 @@ func (g *classicGroup) awaitNewcomers(wait, budget time.Duration) {
 	g.c.start(&g.joinPhase, wait)
 }
 
-func (g *classicGroup) awaitJoins() {
+func (g *classicGroup) awaitJoins(timeout time.Duration) {
 	g.joinPhase.fire = g.endJoinPhase
-	// The floor keeps a timeout of zero from firing for ever within one step.
-	g.c.start(&g.joinPhase, max(g.longestRebalanceTimeout(), time.Millisecond))
+	g.c.start(&g.joinPhase, timeout)
 }
 
 func (g *classicGroup) endJoinPhase() {
@@ -83,11 +82,12 @@ func (g *classicGroup) endJoinPhase() {
 	switch {
 	case g.members.Len() == 0:
 		g.generation++
-		g.protocol = nil
+		g.choose(nil)
 		g.enter(Empty)
 		g.store()
 	case g.joined == 0: // only absent static members are left
-		g.awaitJoins()
+		// The floor keeps a timeout of zero from firing for ever within one step.
+		g.awaitJoins(max(g.longestRebalanceTimeout(), time.Millisecond))
 	default:
 		g.announceGeneration()
 	}
@@ -95,7 +95,7 @@ func (g *classicGroup) endJoinPhase() {
 
 func (g *classicGroup) announceGeneration() {
 	g.generation++
-	g.protocol = new(g.vote())
+	g.choose(new(g.vote()))
 	g.enter(CompletingRebalance)
 	for _, m := range g.members.All() {
 		if m.join != nil {

@@ -28,8 +28,8 @@ func (c *Coordinator) consumerHeartbeat(from *Request, r *heartbeatRequest) *hea
 	return &heartbeatResponse{Version: r.Version, MemberID: new(r.MemberID), MemberEpoch: r.MemberEpoch}
 }
 
-// checkHeartbeat makes every check and changes nothing. The group it returns
-// may be a new one that is not installed yet; the member is nil if it is new.
+// checkHeartbeat makes every check before anything is stored. The group it
+// returns may be one that is not installed yet; the member is nil if it is new.
 func (c *Coordinator) checkHeartbeat(node int32, r *heartbeatRequest) (*consumerGroup, *consumerMember, *refusal) {
 	if refused := c.checkHeartbeatFields(r); refused != nil {
 		return nil, nil, refused
@@ -173,7 +173,7 @@ func (g *consumerGroup) seatJoiner(m *consumerMember, who identity, takesOver bo
 }
 
 func (g *consumerGroup) heartbeat(m *consumerMember, from *Request, r *heartbeatRequest) *heartbeatResponse {
-	cause := SubscriptionChanged
+	cause, mayResolve := SubscriptionChanged, g.mayResolve()
 	if m == nil {
 		cause = MemberJoined
 	}
@@ -206,7 +206,9 @@ func (g *consumerGroup) heartbeat(m *consumerMember, from *Request, r *heartbeat
 
 	full := r.RebalanceTimeoutMillis != -1 && r.Topics != nil && (r.SubscribedTopicNames != nil || r.SubscribedTopicRegex != nil)
 	response := g.heartbeatReply(m, r.Version, changed || full)
-	g.resolveIfDue()
+	if mayResolve {
+		g.resolveIfDue()
+	}
 	g.conclude()
 	return response
 }

@@ -185,11 +185,15 @@ func (g *consumerGroup) regexesPending() bool {
 	return g.regexes.unresolved > 0 || g.regexes.Len() > 0 && g.regexes.created != g.c.topics.created
 }
 
+// mayResolve keeps resolutions apart, unless the group has no resolved regex.
+func (g *consumerGroup) mayResolve() bool {
+	return g.regexes.unresolved == g.regexes.Len() || g.regexes.last.over(g.c.now, g.c.settings.regexMinGap)
+}
+
 // resolveIfDue does what Kafka does in the background after a heartbeat.
 func (g *consumerGroup) resolveIfDue() {
-	rs, now, settings := &g.regexes, g.c.now, &g.c.settings
-	due := rs.Len() > 0 && (g.regexesPending() || rs.last.over(now, settings.regexRefresh))
-	if !due || rs.unresolved < rs.Len() && !rs.last.over(now, settings.regexMinGap) {
+	rs, now := &g.regexes, g.c.now
+	if rs.Len() == 0 || !g.regexesPending() && !rs.last.over(now, g.c.settings.regexRefresh) {
 		return
 	}
 	changed := map[*regex]bool{}

@@ -9,7 +9,8 @@ import (
 	"example.com/fakebroker/internal/consumerproto"
 )
 
-// upgraded returns the consumer group that this one would become. It changes nothing.
+// upgraded returns the consumer group that this one would become. As in
+// Kafka, parked requests are sent back even if the upgrade then fails.
 func (g *classicGroup) upgraded() (*consumerGroup, *refusal) {
 	cannot := func(why string) (*consumerGroup, *refusal) {
 		return nil, refuse(groupIDNotFound, "Classic group %q cannot become a consumer group: %s.", g.id, why)
@@ -21,7 +22,13 @@ func (g *classicGroup) upgraded() (*consumerGroup, *refusal) {
 		return cannot("its protocol type is not consumer")
 	case g.members.Len() > g.c.settings.consumerMaxSize:
 		return cannot("it has more members than group.consumer.max.size")
-	case g.protocol == nil && g.members.Len() > 0:
+	}
+	for _, m := range g.members.All() {
+		if g.failParked(m, rebalanceInProgress); !m.session.running() {
+			g.keepAlive(m)
+		}
+	}
+	if g.protocol == nil && g.members.Len() > 0 {
 		return nil, &refusal{code: unknownServerError}
 	}
 	next := g.c.newConsumerGroup(g.group, max(g.generation, 1))
@@ -84,7 +91,7 @@ func (c *Coordinator) install(next *consumerGroup, id string) {
 	if old == nil {
 		next.group = c.addGroup(id)
 	} else {
-		old.suspend(rebalanceInProgress)
+		old.suspend(none)
 		next.write(ClassicGroupRecord, "", true)
 	}
 	next.classic, next.consumer = nil, next
@@ -117,7 +124,7 @@ func (g *consumerGroup) downgrade() *classicGroup {
 	}
 	g.write(ConsumerGroupRecord, "", true)
 	next := g.restoreClassic(record)
-	next.protocol = new(next.vote())
+	next.choose(new(next.vote()))
 	g.consumer, g.classic = nil, next
 	next.store()
 	next.resume()

@@ -71,7 +71,9 @@ func (g *consumerGroup) admitClassic(p classicProfile, s kmsg.ConsumerMemberMeta
 	g.c.stop(&m.rebalance)
 	g.c.start(&m.sync, m.rebalanceTimeout)
 	g.keepAlive(m)
-	g.resolveIfDue()
+	if g.mayResolve() {
+		g.resolveIfDue()
+	}
 	g.conclude()
 	return m
 }

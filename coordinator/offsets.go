@@ -55,6 +55,8 @@ func (g *group) stageOffset(producer int64, p partition, o storedOffset) {
 	g.writeOffset(PendingOffsetRecord, p, false)
 }
 
+func (g *group) hasOffsets() bool { return len(g.offsets) > 0 || len(g.staged) > 0 }
+
 func (g *group) isStaged(p partition) bool {
 	for _, offsets := range g.staged {
 		if _, ok := offsets[p]; ok {
@@ -163,7 +165,7 @@ func (c *Coordinator) expireOffsets() {
 				return g.outlived(g.offsets[p]) && !inUse(p.Topic) && !g.isStaged(p)
 			}), Expired)
 		}
-		if g.currentState() == Empty && len(g.offsets) == 0 && len(g.staged) == 0 {
+		if g.currentState() == Empty && !g.hasOffsets() {
 			g.delete(Expired)
 		}
 	}

@@ -52,7 +52,7 @@ func (c *Coordinator) offsetCommit(node int32, r *kmsg.OffsetCommitRequest) *kms
 		group: r.Group, member: r.MemberID, instance: r.InstanceID, generation: r.Generation,
 		retention: noRetention, knowsEpochs: r.Version >= 9,
 	}
-	if r.Version >= 2 && r.Version <= 4 {
+	if r.Version <= 4 {
 		by.retention = fromMillis(r.RetentionTimeMillis)
 	}
 	c.applyCommits(node, &by, func(err code) code {

@@ -100,6 +100,8 @@ func (g *consumerGroup) checkFetch(id *string, epoch int32) code {
 	switch m := g.members.Get(text(id)); {
 	case id == nil && epoch < 0:
 		return none
+	case id == nil:
+		return unknownServerError // as Kafka does
 	case m == nil:
 		return unknownMemberID
 	case epoch != m.epoch:

@@ -96,8 +96,8 @@ func (u unruly) step() {
 		u.pass(1)
 	default:
 		r := u.request()
-		_, highest, _ := coordinator.Versions(r.Key())
-		r.SetVersion(int16(u.choose(int(highest) + 1)))
+		lowest, highest, _ := coordinator.Versions(r.Key())
+		r.SetVersion(lowest + int16(u.choose(int(highest-lowest)+1)))
 		u.send(&member{gone: true}, r)
 	}
 }
