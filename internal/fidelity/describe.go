@@ -9,8 +9,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-const loopbackHost = "/127.0.0.1"
-
 func (p *player) describeClassic(a *args) error {
 	req := &kmsg.DescribeGroupsRequest{IncludeAuthorizedOperations: a.flag("operations")}
 	groups := a.rest(mainGroup)
@@ -33,7 +31,7 @@ func (p *player) sayMembers(members []string) {
 
 func (p *player) showClassicMember(m kmsg.DescribeGroupsResponseGroupMember) string {
 	_, assigned := p.decodeAssignment(m.MemberAssignment)
-	return words(p.showMember(m.MemberID, m.InstanceID), "client="+m.ClientID, field("host", m.ClientHost, loopbackHost),
+	return words(p.showMember(m.MemberID, m.InstanceID), "client="+m.ClientID, field("host", m.ClientHost, p.ownHost),
 		field("topics", p.showSubscription(m.ProtocolMetadata), `""`), field("assigned", assigned, `""`))
 }
 
@@ -71,7 +69,7 @@ func (p *player) showConsumerMember(m kmsg.ConsumerGroupDescribeResponseGroupMem
 	}
 	assigned, target := p.describedPartitions(m.Assignment), p.describedPartitions(m.TargetAssignment)
 	return words(p.showMember(m.MemberID, m.InstanceID), field("kind", m.MemberType, 1), fmt.Sprint("epoch=", m.MemberEpoch),
-		"client="+m.ClientID, field("host", m.ClientHost, loopbackHost), nullableField("rack", m.RackID),
+		"client="+m.ClientID, field("host", m.ClientHost, p.ownHost), nullableField("rack", m.RackID),
 		"topics="+p.showTopics(m.SubscribedTopics), nullableField("regex", regex),
 		"assigned="+p.showPartitions(assigned, assigned), "target="+p.showPartitions(target, assigned))
 }

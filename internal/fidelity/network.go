@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -36,6 +37,7 @@ type network struct {
 	Target
 	versions     map[int16]kmsg.ApiVersionsResponseApiKey
 	brokers      []string
+	ownHost      string // as a broker should describe it
 	coordinators map[coordinatorKey]string
 	former       map[coordinatorKey]string // before the last failover
 	idle         map[link][]*Conn
@@ -60,6 +62,9 @@ func newNetwork(t Target) *network {
 }
 
 func (n *network) connect() error {
+	if _, err := n.take(adminClient, n.Bootstrap); err != nil { // to learn the versions
+		return err
+	}
 	meta, err := query[*kmsg.MetadataResponse](n, n.Bootstrap, &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{}})
 	if err != nil {
 		return err
@@ -87,6 +92,8 @@ func (n *network) take(client, addr string) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	host, _, _ := net.SplitHostPort(raw.LocalAddr().String()) // a wrong host shows in the replies
+	n.ownHost = "/" + host
 	conn := NewConn(raw, client)
 	n.links[conn] = l
 	versions, err := Ask[*kmsg.ApiVersionsResponse](conn, kmsg.NewPtrApiVersionsRequest())
@@ -112,18 +119,19 @@ func (n *network) finish(conn *Conn) (kmsg.Response, error) {
 // pickVersion sets the request's version and reports whether the target serves it.
 func (n *network) pickVersion(a *args, req kmsg.Request) bool {
 	served, ok := n.versions[req.Key()]
-	version := int16(a.number("v", int32(min(usualVersions[kmsg.Key(req.Key())], served.MaxVersion))))
+	usual := cmp.Or(n.Versions[kmsg.Key(req.Key())], usualVersions[kmsg.Key(req.Key())])
+	version := int16(a.number("v", int32(min(usual, served.MaxVersion))))
 	req.SetVersion(version)
 	return ok && served.MinVersion <= version && version <= served.MaxVersion
 }
 
 func exchange[R kmsg.Response](n *network, l link, a *args, req kmsg.Request) (reply R, err error) {
+	if !n.pickVersion(a, req) {
+		return reply, errUnsupported
+	}
 	conn, err := n.take(l.client, l.addr)
 	if err != nil {
 		return reply, err
-	}
-	if !n.pickVersion(a, req) {
-		return reply, errUnsupported
 	}
 	if err := conn.send(req); err != nil {
 		return reply, err
@@ -164,6 +172,8 @@ func showFailure(err error) string {
 		return unsupported
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return "silence"
+	case errors.Is(err, kbin.ErrNotEnoughData):
+		return "garbled"
 	}
 	return "hang-up"
 }

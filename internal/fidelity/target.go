@@ -3,6 +3,8 @@ package fidelity
 import (
 	"net"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // A Target is a cluster made ready for one play of one case. The optional
@@ -34,6 +36,9 @@ type Target struct {
 
 	// CreateTopic, if set, stands in for the CreateTopics API.
 	CreateTopic func(name string, partitions int32) error
+
+	// Versions replace the usual ones in steps that name none.
+	Versions map[kmsg.Key]int16
 
 	// NeedsRegex makes a KIP-848 join carry an empty regex in place of a null one.
 	NeedsRegex bool

@@ -14,6 +14,7 @@ import (
 
 	"example.com/fakebroker/internal/fidelity"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // kafkaDefaults are given to a peer whose own defaults differ, as a careful user would.
@@ -57,6 +58,7 @@ func playKfake(t *testing.T, c *fidelity.Case) ([]fidelity.Step, error) {
 	}
 	defer cluster.Close()
 	target := patientTarget(cluster.ListenAddrs()[0])
+	target.CreateTopic = func(name string, partitions int32) error { return cluster.CreateTopic(name, partitions, nil) }
 	target.Failover = func(group string) error {
 		for old := cluster.CoordinatorFor(group); cluster.CoordinatorFor(group) == old; {
 			cluster.RehashCoordinators()
@@ -104,6 +106,8 @@ func playMock(t *testing.T, program string, c *fidelity.Case) ([]fidelity.Step, 
 	bootstrap, _, _ := strings.Cut(strings.TrimSpace(bootstraps), ",")
 	target := patientTarget(bootstrap)
 	target.NeedsRegex = true
+	// The mock offers newer versions of these than librdkafka sends, and misreads them.
+	target.Versions = map[kmsg.Key]int16{kmsg.JoinGroup: 5, kmsg.SyncGroup: 3, kmsg.Heartbeat: 3, kmsg.LeaveGroup: 1, kmsg.TxnOffsetCommit: 3}
 	target.CreateTopic = func(name string, partitions int32) error { return order("topic", name, partitions) }
 	target.Failover = func(group string) error { return order("move", group, 2) }
 	return fidelity.Play(c, target)

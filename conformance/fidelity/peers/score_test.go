@@ -27,7 +27,7 @@ type score struct {
 	sameFields int
 }
 
-var outcome = regexp.MustCompile(`^\w+ <-|\b(ok|parked|unsupported|silence|hang-up|[A-Z]+(_[A-Z]+)+)\b`)
+var outcome = regexp.MustCompile(`^\w+ <-|\b(ok|parked|unsupported|silence|garbled|hang-up|[A-Z]+(_[A-Z]+)+)\b`)
 
 // codes keeps of a step's replies only who was answered, and with which error codes.
 func codes(s fidelity.Step) (found []string) {
