@@ -22,9 +22,9 @@ type exchange struct {
 	correlation int32
 
 	req kmsg.Request
-	// request is req as it came, and nil once req has been changed.
-	request []byte
-	resp    kmsg.Response
+	// original is the frame that the client sent. So is request, until req is changed: set it to nil then.
+	original, request []byte
+	resp              kmsg.Response
 	// reply is the frame that resp was decoded from, if any. It is sent on as it is unless edited is set.
 	reply  []byte
 	edited bool
@@ -96,7 +96,7 @@ func (c *conn) decode(request []byte) (*exchange, error) {
 	}
 	x := &c.current
 	*x = exchange{
-		conn: c, key: header.Key, correlation: header.Correlation, req: req, request: request,
+		conn: c, key: header.Key, correlation: header.Correlation, req: req, original: request, request: request,
 		parts: x.parts[:0], records: x.records[:0], settled: x.settled,
 	}
 	if fetch, ok := req.(*kmsg.FetchRequest); ok {
@@ -195,7 +195,7 @@ func (x *exchange) abandon() {
 		record.Abandoned()
 	}
 	frame.Release(x.reply)
-	x.req, x.request, x.resp, x.reply = nil, nil, nil, nil
+	x.req, x.original, x.request, x.resp, x.reply = nil, nil, nil, nil, nil
 }
 
 // frame returns the request as it should be passed on.

@@ -9,6 +9,7 @@ import (
 
 	"example.com/fakebroker/faults"
 	"example.com/fakebroker/history"
+	"example.com/fakebroker/wire/internal/frame"
 	"example.com/fakebroker/wire/internal/shape"
 )
 
@@ -26,7 +27,9 @@ func (x *exchange) fail(match *faults.Match, group string, code int16) {
 		}
 		x.addFailure(func(resp kmsg.Response) { shape.FailGroup(resp, group, code) })
 	default:
-		x.answer(shape.Refuse(x.req, code))
+		// Other faults and the back end may have taken partitions out of x.req.
+		asked, _ := frame.ParseRequest(x.original) // it has been parsed before
+		x.answer(shape.Refuse(asked, code))
 	}
 }
 

@@ -50,13 +50,11 @@ type Front struct {
 	backend  backend
 	embedded *embedded // the back end again; nil before a real cluster
 
-	ctx          context.Context // ends at Close
-	cancel       context.CancelCauseFunc
-	stopWatching func()
-	changed      atomic.Pointer[chan struct{}]
-	held         atomic.Int32
-	running      sync.WaitGroup
-	closing      sync.Once
+	ctx     context.Context // ends at Close
+	cancel  context.CancelCauseFunc
+	held    atomic.Int32
+	running sync.WaitGroup
+	closing sync.Once
 
 	mu        sync.Mutex
 	endpoints map[string]*Endpoint
@@ -90,40 +88,12 @@ func New(cfg Config) (*Front, error) {
 		return nil, err
 	}
 	f.faults = faults.NewSet(f.recorder, cfg.Seed, f.applyToCluster)
-	f.stopWatching = f.recorder.Watch(func(*history.Event) { f.notify() })
 	f.startWatchdog()
 	return f, nil
 }
 
 // Recorder returns the recorder that takes the history.
 func (f *Front) Recorder() *history.Recorder { return f.recorder }
-
-// Changed returns a channel that is closed at the next change to a group, an
-// offset, a topic or the history, or at Close. Take it before looking at the
-// state that is awaited. It may also be closed when nothing of interest changed.
-func (f *Front) Changed() <-chan struct{} {
-	for {
-		current := f.changed.Load()
-		if current == nil {
-			if current = new(make(chan struct{})); !f.changed.CompareAndSwap(nil, current) {
-				continue
-			}
-		}
-		if f.ctx.Err() != nil {
-			return f.ctx.Done()
-		}
-		return *current
-	}
-}
-
-func (f *Front) notify() {
-	if f.changed.Load() == nil {
-		return
-	}
-	if waited := f.changed.Swap(nil); waited != nil {
-		close(*waited)
-	}
-}
 
 // enter counts a goroutine or a call that Close must wait for. Unless it fails, call running.Done.
 func (f *Front) enter() error {
@@ -150,7 +120,5 @@ func (f *Front) Close() {
 		f.backend.close()
 		f.running.Wait()
 		f.faults.Close()
-		f.stopWatching()
-		f.notify()
 	})
 }

@@ -54,7 +54,6 @@ func (g *groups) tick() {
 	now := g.lock()
 	g.due = time.Time{} // the timer has fired, so unlock must set it again
 	g.unlock(now)
-	g.front.notify()
 }
 
 func (g *groups) close() {
@@ -70,7 +69,6 @@ func (g *groups) do(step func(now time.Time) error) error {
 	if g.front.ctx.Err() != nil {
 		return ErrClosed
 	}
-	defer g.front.notify()
 	now := g.lock()
 	defer g.unlock(now)
 	return step(now)
@@ -102,9 +100,6 @@ func (g *groups) serve(x *exchange) error {
 		g.parked[token], g.asking = x, nil
 	}
 	g.unlock(now)
-	if len(x.records) > 0 {
-		g.front.notify()
-	}
 	if !parked && x.resp != nil {
 		return nil
 	}

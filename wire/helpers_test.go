@@ -104,12 +104,14 @@ func (r *rig) inject(f faults.Fault) *faults.Injected { return must(r.Inject(f))
 
 func (r *rig) await(what string, holds func() bool) {
 	r.t.Helper()
-	deadline := time.After(patience)
-	for {
-		changed := r.Changed()
-		if holds() {
-			return
+	deadline, changed := time.After(patience), make(chan struct{}, 1)
+	defer r.Recorder().Watch(func(*history.Event) {
+		select {
+		case changed <- struct{}{}:
+		default:
 		}
+	})()
+	for !holds() {
 		select {
 		case <-changed:
 		case <-deadline:

@@ -111,11 +111,7 @@ func (f *Front) ownExchange(ctx context.Context, node int32, req kmsg.Request, r
 		return nil, nil, err
 	}
 	x = &exchange{key: key, request: frame.Encode(req, 0, frame.OwnClientID)}
-	header, err := frame.ParseHeader(x.request)
-	if err == nil {
-		x.req, err = header.Request()
-	}
-	if err == nil {
+	if x.req, err = frame.ParseRequest(x.request); err == nil {
 		err = ctx.Err()
 	}
 	if err == nil {

@@ -60,6 +60,19 @@ func (f *Front) Topics(ctx context.Context, names ...string) ([]Topic, error) {
 	return topics, nil
 }
 
+// PartitionCount returns the size of a topic. Like the other calls that name a
+// topic, it fails with [kerr.UnknownTopicOrPartition] if there is none.
+func (f *Front) PartitionCount(ctx context.Context, name string) (int32, error) {
+	if known, exists := f.topics.Get(name); exists && f.embedded != nil && f.ctx.Err() == nil {
+		return known.Partitions, nil
+	}
+	described, err := f.describe(ctx, name)
+	if err != nil {
+		return 0, err
+	}
+	return int32(len(described[0].Partitions)), nil
+}
+
 // readLogs fills in the offsets of partitions that have one leader, in the order that keeps them consistent.
 func (f *Front) readLogs(ctx context.Context, partitions map[history.Partition]*Partition) error {
 	const earliest, latest, readCommitted = -2, -1, 1
@@ -148,5 +161,5 @@ func (f *Front) leader(ctx context.Context, p history.Partition) (int32, error) 
 	if partitions := described[0].Partitions; p.Index >= 0 && int(p.Index) < len(partitions) {
 		return partitions[p.Index].Leader, nil
 	}
-	return 0, fmt.Errorf("no partition %s", p)
+	return 0, noPartition(p, int32(len(described[0].Partitions)))
 }

@@ -52,11 +52,11 @@ func (f *Front) AddPartitions(ctx context.Context, name string, n int32) error {
 		return fmt.Errorf("add %d partitions to %q: want 1 to %d; a topic can only grow", n, name, MaxPartitions)
 	}
 	for tried := int32(0); ; {
-		described, err := f.describe(ctx, name)
+		count, err := f.PartitionCount(ctx, name)
 		if err != nil {
 			return wrap(err, "add partitions")
 		}
-		count := int32(len(described[0].Partitions)) + n
+		count += n
 		req := &kmsg.CreatePartitionsRequest{Topics: []kmsg.CreatePartitionsRequestTopic{{Topic: name, Count: count}}, TimeoutMillis: adminTimeoutMillis}
 		resp, err := ask[*kmsg.CreatePartitionsResponse](ctx, f, req)
 		if err == nil {
@@ -71,14 +71,14 @@ func (f *Front) AddPartitions(ctx context.Context, name string, n int32) error {
 }
 
 func (f *Front) recreateTopic(ctx context.Context, name string, partitions int32) error {
-	described, err := f.describe(ctx, name)
+	count, err := f.PartitionCount(ctx, name)
 	if err != nil {
 		return err
 	}
 	if err := f.DeleteTopic(ctx, name); err != nil {
 		return err
 	}
-	return f.CreateTopic(ctx, name, cmp.Or(partitions, int32(len(described[0].Partitions))), nil)
+	return f.CreateTopic(ctx, name, cmp.Or(partitions, count), nil)
 }
 
 func (f *Front) advanceLogStart(ctx context.Context, p history.Partition, offset int64) error {
@@ -93,10 +93,12 @@ func (f *Front) advanceLogStart(ctx context.Context, p history.Partition, offset
 	return wrap(err, "delete the records of %s below %d", p, offset)
 }
 
-// firstError returns the first failure among a reply's answers, with the broker's own words if it has any.
+// firstError returns the first failure among a reply's answers, in the broker's own words if it has any.
 func firstError[T any](answers []T, outcome func(T) (code int16, message *string)) error {
 	for _, answer := range answers {
 		switch code, message := outcome(answer); {
+		case code == kerr.TopicAlreadyExists.Code:
+			return &brokerError{kerr.TopicAlreadyExists, "it exists already"}
 		case code != 0 && message != nil:
 			return &brokerError{kerr.TypedErrorForCode(code), *message}
 		case code != 0:
@@ -106,13 +108,13 @@ func firstError[T any](answers []T, outcome func(T) (code int16, message *string
 	return nil
 }
 
-// A brokerError is one of Kafka's error codes, with a message that says more than the code.
+// A brokerError is one of Kafka's error codes, with a message that says more than the code's own.
 type brokerError struct {
 	code    *kerr.Error
 	message string
 }
 
-func (e *brokerError) Error() string { return e.code.Message + ": " + e.message }
+func (e *brokerError) Error() string { return e.message }
 func (e *brokerError) Unwrap() error { return e.code }
 
 func wrap(err error, format string, args ...any) error {
@@ -123,7 +125,11 @@ func wrap(err error, format string, args ...any) error {
 }
 
 func (f *Front) noTopic(name string) error {
-	return fmt.Errorf("no topic named %q (%s)", name, suggest.Hint(name, f.topics.Names()))
+	return &brokerError{kerr.UnknownTopicOrPartition, fmt.Sprintf("no topic named %q (%s)", name, suggest.Hint(name, f.topics.Names()))}
+}
+
+func noPartition(p history.Partition, count int32) error {
+	return &brokerError{kerr.UnknownTopicOrPartition, fmt.Sprintf("no partition %s: the topic has 0 to %d", p, count-1)}
 }
 
 func (f *Front) checkPartition(p history.Partition) error {
@@ -131,7 +137,7 @@ func (f *Front) checkPartition(p history.Partition) error {
 	case !exists:
 		return f.noTopic(p.Topic)
 	case p.Index < 0 || p.Index >= topic.Partitions:
-		return fmt.Errorf("no partition %s: the topic has 0 to %d", p, topic.Partitions-1)
+		return noPartition(p, topic.Partitions)
 	}
 	return nil
 }

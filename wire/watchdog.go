@@ -15,10 +15,8 @@ const (
 // startWatchdog records the times when this process did not get to run, so that
 // no check blames a client for them.
 func (f *Front) startWatchdog() {
-	// A synctest bubble's clock has no monotonic reading. It cannot stall, and
-	// a ticker there would keep the bubble from noticing a deadlock.
-	if now := time.Now(); now == now.Round(0) { //nolint:staticcheck // Equal ignores the very reading that is looked for.
-		return
+	if inVirtualTime() {
+		return // it cannot stall, and a ticker would keep the bubble from noticing a deadlock
 	}
 	f.running.Go(func() {
 		ticker := time.NewTicker(watchdogTick)
@@ -32,9 +30,6 @@ func (f *Front) startWatchdog() {
 			now := time.Now()
 			f.noteStall(now.Sub(last) - watchdogTick)
 			last = now
-			if f.embedded == nil {
-				f.notify() // a real cluster changes with no traffic to show it
-			}
 		}
 	})
 }
@@ -43,4 +38,10 @@ func (f *Front) noteStall(late time.Duration) {
 	if late >= minStall {
 		f.recorder.Add(history.Event{Fault: &history.Fault{Kind: history.RecorderStalled, Name: "recorder", Lasts: late}})
 	}
+}
+
+// inVirtualTime knows a synctest bubble by its clock, which has no monotonic reading.
+func inVirtualTime() bool {
+	now := time.Now()
+	return now == now.Round(0) //nolint:staticcheck // Equal ignores the very reading that is looked for.
 }

@@ -84,6 +84,15 @@ func (h *Header) Request() (kmsg.Request, error) {
 	return req, nil
 }
 
+// ParseRequest decodes a whole frame whose key and version are known to be served.
+func ParseRequest(frame []byte) (kmsg.Request, error) {
+	h, err := ParseHeader(frame)
+	if err != nil {
+		return nil, err
+	}
+	return h.Request()
+}
+
 func skipTags(src []byte) []byte {
 	if len(src) > 0 && src[0] == 0 {
 		return src[1:]
