@@ -1,0 +1,144 @@
+// Command fakebroker runs a Kafka broker for testing consumers, plays scenarios
+// against them, and checks what they did. See docs/cli.md.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"github.com/posener/complete"
+	"github.com/willabides/kongplete"
+
+	"example.com/fakebroker/assertions"
+	"example.com/fakebroker/internal/flagfile"
+)
+
+// version is set by release builds, with -ldflags "-X main.version=...".
+var version string
+
+type commands struct {
+	Serve      serveCommand                 `cmd:"" help:"Run a broker until SIGINT or SIGTERM, then print the verdicts."`
+	Check      checkCommand                 `cmd:"" help:"Check a saved history."`
+	Ctl        ctlCommand                   `cmd:"" help:"Call the control API of a running broker."`
+	Completion kongplete.InstallCompletions `cmd:"" help:"Print the completion script for your shell: bash, zsh or fish."`
+
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+const description = `A Kafka broker for testing consumers. It injects faults, and checks that each partition has one owner, that no commit is lost and that rebalances pause for a bounded time.
+
+Examples:
+
+    fakebroker serve --topic orders:6 --client worker-1=9101 --history run.jsonl
+    fakebroker check run.jsonl --max-pause 2s --html run.html
+    fakebroker run scenario.yaml -- python app.py {bootstrap} {group} {topic}
+
+Exit status: 0 held, 1 violated, 2 bad usage or input, 3 inconclusive.`
+
+// exitStatus ends the program with nothing more to say.
+type exitStatus int
+
+const (
+	exitViolated     exitStatus = 1
+	exitBadInput     exitStatus = 2
+	exitInconclusive exitStatus = 3
+)
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func exitFor(verdict assertions.Verdict) error {
+	switch verdict {
+	case assertions.Held:
+		return nil
+	case assertions.Violated:
+		return exitViolated
+	}
+	return exitInconclusive
+}
+
+func main() {
+	err := execute(os.Args[1:])
+	if err == nil {
+		return
+	}
+	status := exitBadInput
+	if !errors.As(err, &status) {
+		complain(err)
+	}
+	os.Exit(int(status))
+}
+
+func execute(args []string) error {
+	unsetEmptyVariables()
+	var cli commands
+	parser := kong.Must(&cli, kong.Name("fakebroker"), kong.Description(description),
+		kong.Vars{"version": "fakebroker " + versionText()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 110}))
+	kongplete.Complete(parser, kongplete.WithPredictor("file", complete.PredictFiles("*")))
+
+	parsed, err := parser.Parse(args)
+	if err == nil && parsed.Command() == "serve" && cli.Serve.Config != "" {
+		var saved []string
+		if saved, err = flagfile.Read(cli.Serve.Config, parsed.Selected().Flags); err != nil {
+			return err
+		}
+		// The file's flags go first, so that those typed override them.
+		parsed, err = parser.Parse(slices.Concat(args[:1], saved, args[1:]))
+	}
+	if err != nil {
+		return fmt.Errorf("%w\nRun \"fakebroker --help\" for usage", err)
+	}
+	return parsed.Run()
+}
+
+// unsetEmptyVariables lets FAKEBROKER_X= mean "not given", as compose files use it.
+func unsetEmptyVariables() {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, "FAKEBROKER_") {
+			os.Unsetenv(name)
+		}
+	}
+}
+
+// untilSignal returns a context that ends at the first SIGINT or SIGTERM. A
+// second one ends the process at once.
+func untilSignal() (context.Context, context.CancelFunc) {
+	// A parent that stops reading our output must not cost the history its end.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+func complain(err error) {
+	fmt.Fprintln(os.Stderr, "fakebroker:", printableLines(strings.TrimPrefix(err.Error(), "fakebroker: ")))
+}
+
+func printableLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = assertions.Printable(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func isTerminal(file *os.File) bool {
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
+}
+
+func versionText() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return cmp.Or(version, info.Main.Version) + " " + info.GoVersion
+	}
+	return version
+}
