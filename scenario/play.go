@@ -38,6 +38,7 @@ type play struct {
 	everyone  []*instance
 	faults    map[string]*faults.Injected
 	injected  bool
+	stepTimes []time.Duration
 	feeds     map[string]*feed
 	// sighting counts the protocol steps that the next await is for.
 	sighting *sighting
@@ -73,7 +74,7 @@ func (r Runner) play(ctx context.Context, s Scenario, result *Result) error {
 		checks = p.check()
 	}
 	p.mu.Lock()
-	result.Exits = slices.Clone(p.exits)
+	result.Exits, result.StepTimes = slices.Clone(p.exits), p.stepTimes
 	result.judge(checks, p.troubles)
 	p.mu.Unlock()
 	if err == nil || errors.Is(err, errSpinning) && len(s.Expect.unexpected(checks)) > 0 {
@@ -88,7 +89,7 @@ func (p *play) perform(ctx context.Context) (*assertions.Result, error) {
 	defer func() { p.sighting.stop() }()
 	steps := p.scenario.Steps
 	for i, step := range steps {
-		p.tell(step.String)
+		p.begin(step.String)
 		sighted := p.sighting
 		if sighted == nil {
 			sighted = p.lookOutFor(step)
@@ -106,7 +107,7 @@ func (p *play) perform(ctx context.Context) (*assertions.Result, error) {
 			return nil, fmt.Errorf("step %d (%s): %w", i+1, step, err)
 		}
 	}
-	p.tell(func() string { return "heal, and wait for quiet" })
+	p.begin(func() string { return "heal, and wait for quiet" })
 	return p.quietPeriod(ctx)
 }
 
@@ -222,9 +223,11 @@ func (p *play) check() *assertions.Result {
 	return assertions.Run(p.cluster.History(), checks...)
 }
 
-func (p *play) tell(step func() string) {
-	if p.Progress != nil {
-		p.Progress(p.cluster.Now(), step())
+// begin notes the start of a step.
+func (p *play) begin(step func() string) {
+	now := p.cluster.Now()
+	if p.stepTimes = append(p.stepTimes, now); p.Progress != nil {
+		p.Progress(now, step())
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/fakebroker/assertions"
 	"example.com/fakebroker/history"
@@ -22,6 +23,9 @@ type Result struct {
 	Failures []Failure
 	// Exits are the clients that ended by themselves, allowed to or not.
 	Exits []Exit
+	// StepTimes are when each step that was played began, and then the quiet
+	// period, in the history's terms.
+	StepTimes []time.Duration
 	// Checks and History are nil if the cluster never started.
 	Checks  *assertions.Result
 	History *history.History

@@ -3,7 +3,11 @@ package scenario
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
+	"regexp"
 )
 
 // JSON returns the scenario as a file, which is valid YAML too. It fails for a
@@ -21,4 +25,31 @@ func (s Scenario) JSON() ([]byte, error) {
 	}
 	data, err := json.MarshalIndent(s, "", "  ")
 	return append(data, '\n'), err
+}
+
+var unfitForFileName = regexp.MustCompile(`[^\pL\pN_-]+`)
+
+// Save writes the result's history into dir as NAME.history.jsonl, and then its
+// scenario as NAME.scenario.json. It returns the paths of those that it wrote.
+func (r *Result) Save(dir, name string) (scenarioPath, historyPath string, err error) {
+	const longestName = 100
+	letters := []rune(unfitForFileName.ReplaceAllString(name, "-"))
+	stem := filepath.Join(dir, string(letters[:min(len(letters), longestName)]))
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", "", err
+	}
+	if r.History != nil {
+		if err := r.History.WriteFile(stem + ".history.jsonl"); err != nil {
+			return "", "", err
+		}
+		historyPath = stem + ".history.jsonl"
+	}
+	data, err := r.Scenario.JSON()
+	if err == nil {
+		err = os.WriteFile(stem+".scenario.json", data, 0o644)
+	}
+	if err != nil {
+		return "", historyPath, fmt.Errorf("save scenario: %w", err)
+	}
+	return stem + ".scenario.json", historyPath, nil
 }
