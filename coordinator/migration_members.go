@@ -55,10 +55,9 @@ func (g *consumerGroup) admitClassic(p classicProfile, s kmsg.ConsumerMemberMeta
 	}
 	g.setProtocols(m, p.protocols)
 	resubscribed, _ := g.resubscribe(m, s.Topics, "")
-	g.updateEpoch(m, cause, resubscribed)
-
 	if displacesModern && g.canDowngrade() {
-		if g.epoch > g.assignmentEpoch {
+		// The generation is the epoch as it was before this join.
+		if g.refreshTopics() || resubscribed || g.epoch > g.assignmentEpoch {
 			g.downgrade().rebalance(Migration, m.who())
 		} else {
 			g.reconcile(m, g.c.topics.claimsOf(s), resubscribed)
@@ -66,6 +65,7 @@ func (g *consumerGroup) admitClassic(p classicProfile, s kmsg.ConsumerMemberMeta
 		}
 		return m
 	}
+	g.updateEpoch(m, cause, resubscribed)
 	g.assignIfDue()
 	g.reconcile(m, g.c.topics.claimsOf(s), resubscribed)
 	g.c.stop(&m.rebalance)
