@@ -75,6 +75,7 @@ type Pending struct {
 	conn     *Conn
 	event    Event
 	exchange Exchange
+	place    int // in the connection's open exchanges
 	// afterNews is set if another event was stored since this connection's
 	// previous exchange of this kind.
 	afterNews bool
@@ -96,7 +97,7 @@ func (c *Conn) Received(client, group string, x Exchange) *Pending {
 	if c.closed {
 		r.conns[c] = struct{}{}
 	}
-	c.open = append(c.open, p)
+	p.place, c.open = len(c.open), append(c.open, p)
 	return p
 }
 
@@ -147,8 +148,9 @@ func (p *Pending) finish(stamp *time.Duration) {
 	c, r := p.conn, p.conn.recorder
 	p.edit(func(now time.Duration) {
 		*stamp = now
-		i := slices.Index(c.open, p)
-		c.open = slices.Delete(c.open, i, i+1)
+		last := len(c.open) - 1
+		c.open[p.place], c.open[last].place = c.open[last], p.place
+		c.open[last], c.open = nil, c.open[:last]
 		if !c.fold(p) {
 			r.keep(&p.event)
 			if !isIdle(&p.exchange) {

@@ -23,6 +23,8 @@ const (
 	MaxHeld = 20_000
 	// MaxPartitions counts those of all topics.
 	MaxPartitions = 1_000_000
+	// MaxGroupsPerRequest is how many groups one request may name.
+	MaxGroupsPerRequest = 100_000
 	// MaxProduceBytes is the size of a Produce request, and MaxRequestBytes of any other.
 	MaxProduceBytes = frame.MaxProduce
 	MaxRequestBytes = frame.MaxOther

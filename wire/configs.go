@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -55,6 +56,10 @@ func putConfig(into *kmsg.DescribeConfigsResponseResource, wanted []string, name
 	}
 	config := kmsg.NewDescribeConfigsResponseResourceConfig()
 	config.Name, config.Value, config.Source = name, &value, source
+	config.ConfigType = kmsg.ConfigTypeList // a setting is a number, or else words
+	if _, err := strconv.Atoi(value); err == nil {
+		config.ConfigType = kmsg.ConfigTypeInt
+	}
 	config.IsDefault, config.ReadOnly = source == kmsg.ConfigSourceDefaultConfig, source == kmsg.ConfigSourceStaticBrokerConfig
 	into.Configs = append(slices.DeleteFunc(into.Configs, func(c kmsg.DescribeConfigsResponseResourceConfig) bool { return c.Name == name }), config)
 }

@@ -25,11 +25,13 @@ const (
 	lookoutDelay = time.Millisecond
 )
 
-var (
-	errClientLeft = errors.New("the client hung up")
-	// errRefused marks the reasons for hanging up that the user did not ask for, and so must be told.
-	errRefused = errors.New("refused")
-)
+var errClientLeft = errors.New("the client hung up")
+
+// A refusal is a reason for hanging up that the user did not ask for, and so must be told.
+type refusal struct{ error }
+
+func refuse(why error) error    { return refusal{why} }
+func (r refusal) Unwrap() error { return r.error }
 
 // A conn is one client connection. Its goroutine serves one request at a time, as Kafka does.
 // The test's own requests have a conn with no endpoint and no socket.
@@ -72,23 +74,19 @@ func newConn(l *listener, socket net.Conn) *conn {
 }
 
 func (c *conn) run() {
-	// Deferred, because a user's function may end the goroutine with t.Fatal.
-	reason := errors.New("a fault's function did not return")
-	defer func() {
-		c.hangUp(reason)
-		c.closeLink()
-		c.front.mu.Lock()
-		defer c.front.mu.Unlock()
-		delete(c.front.conns, c)
-	}()
-	reason = c.serveAll()
+	reason := c.serveAll()
 	c.flush()
+	c.hangUp(reason)
+	c.closeLink()
+	c.front.mu.Lock()
+	defer c.front.mu.Unlock()
+	delete(c.front.conns, c)
 }
 
 func (c *conn) serveAll() error {
 	if secure, ok := c.socket.(*tls.Conn); ok {
 		if err := secure.Handshake(); err != nil {
-			return fmt.Errorf("%w: TLS handshake: %w", errRefused, err)
+			return refuse(fmt.Errorf("TLS handshake: %w", err))
 		}
 	}
 	c.in = bufio.NewReaderSize(c.socket, readBuffer)
@@ -115,7 +113,7 @@ func (c *conn) read() ([]byte, error) {
 		return nil, errClientLeft
 	}
 	if err := frame.CheckRequestSize(prefix); err != nil {
-		return nil, fmt.Errorf("%w: %w", errRefused, err)
+		return nil, refuse(err)
 	}
 	size := int(frame.Size(prefix))
 	if c.in.Buffered() < size {
@@ -158,12 +156,13 @@ func (c *conn) send(replies []byte) {
 func (c *conn) hangUp(reason error) {
 	c.hanging.Do(func() {
 		c.cancel(reason)
+		_, refused := errors.AsType[refusal](reason)
 		client, how := c.name(), history.Disconnect{ByClient: errors.Is(reason, errClientLeft)}
-		if !how.ByClient && (client != "" || errors.Is(reason, errRefused)) {
+		if !how.ByClient && (client != "" || refused) {
 			how.Reason = reason.Error()
 		}
 		c.log.Close(client, how)
-		if errors.Is(reason, errRefused) {
+		if refused {
 			c.front.cfg.Logger.Warn("closed a connection", "client", client, "from", c.raw.RemoteAddr().String(), "reason", how.Reason)
 		}
 		c.raw.Close()

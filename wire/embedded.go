@@ -7,9 +7,14 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"example.com/fakebroker/coordinator"
+	"example.com/fakebroker/history"
+	"example.com/fakebroker/wire/internal/shape"
 	"example.com/fakebroker/wire/internal/store"
 	"example.com/fakebroker/wire/internal/versions"
 )
+
+// maxFetchBytes is Kafka's fetch.max.bytes, which kfake lacks.
+const maxFetchBytes = 55 << 20
 
 // embedded is the built-in back end: our coordinator for groups and offsets, kfake for the rest.
 type embedded struct {
@@ -32,7 +37,7 @@ func newEmbedded(f *Front) (*embedded, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &embedded{front: f, store: s, groups: newGroups(f)}, nil
+	return &embedded{front: f, store: s, groups: newGroups(f), txns: transactions{staged: map[string]*stagedTxn{}, started: map[string]history.Txn{}}}, nil
 }
 
 func (b *embedded) nodes() []int32 {
@@ -56,10 +61,10 @@ func (b *embedded) serve(x *exchange) error {
 	case *kmsg.TxnOffsetCommitRequest:
 		return b.stageOffsets(x, req)
 	case *kmsg.EndTxnRequest:
-		return b.endTransaction(x, req.TransactionalID, req)
+		return b.endTransaction(x, req)
 	case *kmsg.InitProducerIDRequest:
 		if req.TransactionalID != nil {
-			return b.endTransaction(x, *req.TransactionalID, nil)
+			return b.initProducer(x, req)
 		}
 	}
 	if _, _, ours := coordinator.Versions(x.key.Int16()); ours {
@@ -78,6 +83,10 @@ func (b *embedded) reply(x *exchange) (kmsg.Response, error) {
 	switch req := x.req.(type) {
 	case *kmsg.ProduceRequest:
 		return b.produce(x, req)
+	case *kmsg.FetchRequest:
+		if req.MaxBytes > maxFetchBytes {
+			req.MaxBytes, x.request = maxFetchBytes, nil
+		}
 	case *kmsg.ApiVersionsRequest:
 		return b.front.versions.Answer(req, store.ClusterID, x.node), nil
 	case *kmsg.FindCoordinatorRequest:
@@ -98,8 +107,16 @@ func (b *embedded) reply(x *exchange) (kmsg.Response, error) {
 		return b.authenticate(x, req), nil
 	}
 	resp, err := b.forward(x, x.node)
-	if deleted, ok := resp.(*kmsg.DeleteRecordsResponse); ok {
-		b.front.recordLogStarts(deleted)
+	switch resp := resp.(type) {
+	case *kmsg.DeleteRecordsResponse:
+		b.front.recordLogStarts(resp)
+	case *kmsg.ElectLeadersResponse:
+		for _, p := range shape.Partitions(resp) {
+			elected := history.Partition{Topic: p.Topic, Index: p.Index}
+			if leader, err := b.leader(elected); err == nil {
+				b.front.recordLeader(elected, leader)
+			}
+		}
 	}
 	return resp, err
 }
@@ -137,7 +154,6 @@ func (b *embedded) produce(x *exchange, req *kmsg.ProduceRequest) (kmsg.Response
 
 // findCoordinator names nodes. Their addresses are filled in on the way out.
 func (b *embedded) findCoordinator(req *kmsg.FindCoordinatorRequest) (resp *kmsg.FindCoordinatorResponse, err error) {
-	const group, transaction = 0, 1
 	resp = req.ResponseKind().(*kmsg.FindCoordinatorResponse)
 	keys := req.CoordinatorKeys
 	if req.Version < 4 {
@@ -146,9 +162,9 @@ func (b *embedded) findCoordinator(req *kmsg.FindCoordinatorRequest) (resp *kmsg
 	for _, key := range keys {
 		found := kmsg.FindCoordinatorResponseCoordinator{Key: key}
 		switch req.CoordinatorType {
-		case group:
+		case groupKey:
 			err = b.groups.read(func(c *coordinator.Coordinator) { found.NodeID = c.NodeFor(key) })
-		case transaction:
+		case transactionKey:
 			found.NodeID, err = b.store.CoordinatorFor(key)
 		default:
 			found.NodeID, found.Port, found.ErrorCode = -1, -1, kerr.InvalidRequest.Code

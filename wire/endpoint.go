@@ -159,7 +159,7 @@ func (e *Endpoint) advertise(node int32, host *string, port *int32) (err error) 
 	}
 	if l == nil {
 		if l, err = e.listen(node, 0); err != nil {
-			return fmt.Errorf("%w: %w", errRefused, err)
+			return refuse(err)
 		}
 	}
 	*host, *port = e.front.cfg.AdvertisedHost, int32(l.port)

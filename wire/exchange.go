@@ -13,6 +13,7 @@ import (
 	"example.com/fakebroker/history"
 	"example.com/fakebroker/wire/internal/digest"
 	"example.com/fakebroker/wire/internal/frame"
+	"example.com/fakebroker/wire/internal/shape"
 )
 
 // An exchange is one request on its way down the road and back.
@@ -74,25 +75,30 @@ func (x *exchange) travel() error {
 func (c *conn) decode(request []byte) (*exchange, error) {
 	header, err := frame.ParseHeader(request)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errRefused, err)
+		return nil, refuse(err)
 	}
 	c.identify(header.ClientID)
 	table := c.front.versions
 	if header.Key == kmsg.ApiVersions && header.Version > table.Highest(kmsg.ApiVersions) {
-		if c.stalledBy == nil {
+		if c.stalledBy == nil && c.front.outages.isolating(c.name()) == nil {
 			c.out = frame.AppendResponse(c.out, header.Correlation, table.TooNew())
 		}
 		return nil, nil
 	}
 	if err := table.Check(header.Key, header.Version); err != nil {
-		return nil, fmt.Errorf("%w: %w", errRefused, err)
+		return nil, refuse(err)
 	}
 	if len(c.front.cfg.Users) > 0 && !c.login.permits(header.Key) {
-		return nil, fmt.Errorf("%w: %s before a SASL login", errRefused, header.Key.Name())
+		return nil, refuse(fmt.Errorf("%s before a SASL login", header.Key.Name()))
 	}
 	req, err := header.Request()
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errRefused, err)
+		return nil, refuse(err)
+	}
+	if len(request) > MaxGroupsPerRequest { // each group takes a byte or more
+		if groups := len(shape.Groups(req)); groups > MaxGroupsPerRequest {
+			return nil, refuse(fmt.Errorf("%s names %d groups, past the limit of %d", header.Key.Name(), groups, MaxGroupsPerRequest))
+		}
 	}
 	x := &c.current
 	*x = exchange{
@@ -165,7 +171,7 @@ func (x *exchange) respond() error {
 		x.flush()
 	}
 	if x.login.failed {
-		return fmt.Errorf("%w: the SASL login failed", errRefused)
+		return refuse(errors.New("the SASL login failed"))
 	}
 	return nil
 }
@@ -175,7 +181,7 @@ func (x *exchange) unacknowledgedFailure() error {
 	if reply := x.records[0].Event().Exchange.Reply; reply != nil {
 		for _, p := range reply.Partitions {
 			if p.Error != 0 {
-				return fmt.Errorf("%w: a Produce to %s with acks=0 failed: %w", errRefused, p.Partition, kerr.ErrorForCode(int16(p.Error)))
+				return refuse(fmt.Errorf("a Produce to %s with acks=0 failed: %w", p.Partition, kerr.ErrorForCode(int16(p.Error))))
 			}
 		}
 	}
@@ -195,6 +201,9 @@ func (x *exchange) abandon() {
 		record.Abandoned()
 	}
 	frame.Release(x.reply)
+	if x.failures = nil; len(x.parts) > 1 {
+		x.parts, x.records = nil, nil // too large to keep for the next request
+	}
 	x.req, x.original, x.request, x.resp, x.reply = nil, nil, nil, nil, nil
 }
 

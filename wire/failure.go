@@ -17,11 +17,11 @@ import (
 type failure func(kmsg.Response)
 
 // fail answers with an error: for what the match picks out of the request if it can, or else for all of it.
-func (x *exchange) fail(match *faults.Match, group string, code int16) {
-	switch {
+func (x *exchange) fail(match *faults.Match, code int16) {
+	switch group := match.Group; {
 	case x.failsByPartition(match, code):
 		x.failPartitions(match, code)
-	case len(x.parts) > 1:
+	case len(x.parts) > 1 && group != "":
 		if req, ok := x.req.(*kmsg.DeleteGroupsRequest); ok {
 			req.Groups, x.request = slices.DeleteFunc(req.Groups, func(g string) bool { return g == group }), nil
 		}

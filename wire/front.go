@@ -107,7 +107,7 @@ func (f *Front) enter() error {
 }
 
 // Close ends every connection and fault, and waits for the Front's goroutines,
-// so a fault's own function must not call it. It may be called again.
+// though not for a fault's own function. It may be called again.
 func (f *Front) Close() {
 	f.closing.Do(func() {
 		f.mu.Lock()

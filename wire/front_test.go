@@ -49,6 +49,10 @@ func TestCloseEndsEveryWaitAndLaterCallsFail(t *testing.T) {
 		waiting := []func() (kmsg.Response, error){
 			r.dialNode("a", node).post(joinRequest("")), r.dial("a").post(fetchRequest(12, time.Hour, 0)), r.dial("a").post(commitRequest(1, 0)),
 		}
+		stuck := make(chan kmsg.Response)
+		defer close(stuck)
+		r.inject(faults.Do("a", func(kmsg.Request, kmsg.Response) kmsg.Response { return <-stuck }, history.APIMetadata))
+		waiting = append(waiting, r.dial("a").post(metadataRequest(9)))
 		own := make(chan error)
 		go func() {
 			_, err := r.Request(context.Background(), fetchRequest(0, time.Hour, 0))

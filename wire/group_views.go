@@ -85,11 +85,18 @@ func (f *Front) SeedOffset(ctx context.Context, group string, p history.Partitio
 	case f.embedded != nil:
 		return wrap(f.embedded.seedOffset(ctx, req, p, offset), "seed an offset of group %q", group)
 	}
+	if _, err := f.leader(ctx, p); err != nil {
+		return wrap(err, "seed an offset of group %q", group)
+	}
+	return wrap(f.persist(ctx, isTransient, func() error { return f.commitUpstream(ctx, req) }), "seed an offset of group %q", group)
+}
+
+func (f *Front) commitUpstream(ctx context.Context, req *kmsg.OffsetCommitRequest) error {
 	resp, err := f.Request(ctx, req)
 	if committed, ok := resp.(*kmsg.OffsetCommitResponse); ok && len(committed.Topics) > 0 {
 		err = firstError(committed.Topics[0].Partitions, func(p kmsg.OffsetCommitResponseTopicPartition) (int16, *string) { return p.ErrorCode, nil })
 	}
-	return wrap(err, "seed an offset of group %q", group)
+	return err
 }
 
 func (b *embedded) seedOffset(ctx context.Context, req *kmsg.OffsetCommitRequest, p history.Partition, offset int64) error {

@@ -48,8 +48,9 @@ func TestABadFrameClosesOnlyItsConnection(t *testing.T) {
 		"huge array":      {framed(0, 3, 0, 1, 0, 0, 0, 1, 0, 0, 0x7f, 0xff, 0xff, 0xff), "malformed frame: Metadata v1"},
 		"huge tag count":  {framed(0, 3, 0, 9, 0, 0, 0, 1, 0, 0, 0xff, 0xff, 0xff, 0xff, 0x0f), "malformed frame: Metadata v9"},
 		"huge produce":    {claiming(MaxProduceBytes+1, kmsg.Produce), "outside 10 to 104857600"},
-		"huge join":       {claiming(MaxRequestBytes+1, kmsg.JoinGroup), "outside 10 to 16777216"},
+		"huge join":       {claiming(MaxRequestBytes+1, kmsg.JoinGroup), "outside 10 to 8388608"},
 		"negative size":   {claiming(1<<32-1, kmsg.Produce), "outside"},
+		"too many groups": {frame.Encode(&kmsg.DeleteGroupsRequest{Version: 2, Groups: make([]string, MaxGroupsPerRequest+1)}, 1, "x"), "100001 groups"},
 		"HTTP":            {[]byte("GET / HTTP/1.1\r\n\r\n"), "outside"},
 		"TLS":             {[]byte{0x16, 3, 1, 2, 0, 1}, "a TLS handshake on a plain listener"},
 	} {
@@ -62,7 +63,7 @@ func TestABadFrameClosesOnlyItsConnection(t *testing.T) {
 					must(earlier())
 					equal(t, "bytes before the hang-up", len(must(io.ReadAll(c))), 0)
 				})
-				if spent > 4<<20 {
+				if spent > 4<<20+30*uint64(len(tc.bytes)) {
 					t.Errorf("it cost %d bytes", spent)
 				}
 				r.wantLogged(tc.reason)

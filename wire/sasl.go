@@ -65,10 +65,10 @@ func (b *embedded) handshake(x *exchange, req *kmsg.SASLHandshakeRequest) (_ kms
 }
 
 func (b *embedded) authenticate(x *exchange, req *kmsg.SASLAuthenticateRequest) kmsg.Response {
-	refusal := req.ResponseKind().(*kmsg.SASLAuthenticateResponse)
+	denial := req.ResponseKind().(*kmsg.SASLAuthenticateResponse)
 	if x.login.stepsLeft == 0 {
-		refusal.ErrorCode = kerr.IllegalSaslState.Code
-		return refusal
+		denial.ErrorCode = kerr.IllegalSaslState.Code
+		return denial
 	}
 	// kfake lets any unknown user in with an empty password, and hangs up on a wrong one.
 	if x.login.mechanism != plain || !bytes.HasSuffix(req.SASLAuthBytes, []byte{0}) {
@@ -82,6 +82,6 @@ func (b *embedded) authenticate(x *exchange, req *kmsg.SASLAuthenticateRequest) 
 		}
 	}
 	x.login = login{mechanism: x.login.mechanism, failed: true}
-	refusal.ErrorCode, refusal.ErrorMessage = kerr.SaslAuthenticationFailed.Code, new("Authentication failed: wrong user name or password")
-	return refusal
+	denial.ErrorCode, denial.ErrorMessage = kerr.SaslAuthenticationFailed.Code, new("Authentication failed: wrong user name or password")
+	return denial
 }

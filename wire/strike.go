@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +12,7 @@ import (
 
 	"example.com/fakebroker/faults"
 	"example.com/fakebroker/history"
+	"example.com/fakebroker/wire/internal/frame"
 )
 
 // errSwallowed ends an exchange with no reply, and leaves its connection open.
@@ -25,14 +28,13 @@ func (x *exchange) strike(phase faults.Phase) error {
 		implied = x.session.covered(&x.front.topics)
 	}
 	var done []*faults.Injected
-	for part, record := range x.records {
+	for _, record := range x.records {
 		for _, hit := range x.front.faults.Strike(phase, record, implied) {
-			// Of a request about several groups, only an error can be one group's.
-			if hit.Fault().Effect.Error == 0 && slices.Contains(done, hit.Injected) {
-				continue
+			if slices.Contains(done, hit.Injected) {
+				continue // it hit another group in the same request
 			}
 			done = append(done, hit.Injected)
-			if err := x.suffer(hit, phase, part); err != nil {
+			if err := x.suffer(hit, phase); err != nil {
 				return err
 			}
 		}
@@ -41,7 +43,7 @@ func (x *exchange) strike(phase faults.Phase) error {
 	return x.silence()
 }
 
-func (x *exchange) suffer(hit faults.Hit, phase faults.Phase, part int) error {
+func (x *exchange) suffer(hit faults.Hit, phase faults.Phase) error {
 	fault := hit.Fault()
 	switch effect := &fault.Effect; {
 	case effect.Delay > 0:
@@ -56,7 +58,7 @@ func (x *exchange) suffer(hit faults.Hit, phase faults.Phase, part int) error {
 	case effect.Close, effect.LoseReply:
 		return fmt.Errorf("closed by fault %s", fault.Name)
 	case effect.Error != 0:
-		x.fail(&fault.Match, x.parts[part].Group, int16(effect.Error))
+		x.fail(&fault.Match, int16(effect.Error))
 	case effect.Omit:
 		x.omit(&fault.Match)
 	case effect.Func != nil:
@@ -71,7 +73,7 @@ func (x *exchange) hold(phase faults.Phase, released <-chan struct{}, due <-chan
 	f := x.front
 	defer f.held.Add(-1)
 	if int(f.held.Add(1)) > f.cfg.maxHeld {
-		return fmt.Errorf("%w: faults hold %d requests already", errRefused, f.cfg.maxHeld)
+		return refuse(fmt.Errorf("faults hold %d requests already", f.cfg.maxHeld))
 	}
 	x.startWaiting()
 	defer x.stopWaiting()
@@ -122,25 +124,33 @@ func (x *exchange) touchedBy(in *faults.Injected) {
 	}
 }
 
+// callUser runs a fault's function on copies, in a goroutine of its own, so that
+// one that never returns cannot keep the Front from closing.
 func (x *exchange) callUser(name string, call func(kmsg.Request, kmsg.Response) kmsg.Response) error {
+	req, err := frame.ParseRequest(bytes.Clone(x.frame()))
+	if err != nil {
+		return refuse(fmt.Errorf("before fault %s: %w", name, err))
+	}
 	var resp kmsg.Response
 	if x.resp != nil {
 		resp = x.copyOf(x.resp)
 	}
-	version := x.req.GetVersion()
-	x.startWaiting()
-	defer x.stopWaiting()
-	if replaced := call(x.req, resp); replaced != nil {
-		resp = replaced
+	done, returned := make(chan struct{}), false
+	go func() {
+		defer close(done)
+		resp, returned = cmp.Or(call(req, resp), resp), true
+	}()
+	switch err := x.hold(faults.Before, done, nil); {
+	case err != nil:
+		return err
+	case !returned:
+		return refuse(fmt.Errorf("the function of fault %s ended its goroutine", name))
+	case resp != nil && resp.Key() != req.Key():
+		return refuse(fmt.Errorf("fault %s answered %s with a %s reply", name, x.key.Name(), kmsg.NameForKey(resp.Key())))
 	}
-	x.req.SetVersion(version)
-	x.request = nil
-	switch {
-	case resp == nil:
-	case resp.Key() != x.req.Key():
-		return fmt.Errorf("%w: fault %s answered %s with a %s reply", errRefused, name, x.key.Name(), kmsg.NameForKey(resp.Key()))
-	default:
-		resp.SetVersion(version)
+	req.SetVersion(x.req.GetVersion())
+	if x.req, x.request = req, nil; resp != nil {
+		resp.SetVersion(req.GetVersion())
 		x.answer(resp)
 	}
 	return nil

@@ -4,12 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"example.com/fakebroker/history"
 	"example.com/fakebroker/wire/internal/frame"
-	"example.com/fakebroker/wire/internal/shape"
 	"example.com/fakebroker/wire/internal/versions"
 )
 
@@ -53,36 +51,6 @@ func (f *Front) route(ctx context.Context, req kmsg.Request, recorded bool) (kms
 		return nil, err
 	}
 	return f.send(ctx, node, req, recorded)
-}
-
-func (f *Front) nodeFor(ctx context.Context, req kmsg.Request) (int32, error) {
-	anyNode := f.backend.nodes()[0]
-	if f.embedded != nil && f.cfg.Brokers == 1 {
-		return anyNode, nil
-	}
-	switch req := req.(type) {
-	case *kmsg.ProduceRequest, *kmsg.FetchRequest, *kmsg.ListOffsetsRequest, *kmsg.DeleteRecordsRequest, *kmsg.OffsetForLeaderEpochRequest:
-		if named := shape.Partitions(req); len(named) > 0 {
-			name, _ := f.topics.Resolve(named[0].Topic, named[0].TopicID)
-			if leader, err := f.leader(ctx, history.Partition{Topic: name, Index: named[0].Index}); err == nil && leader >= 0 {
-				return leader, nil
-			}
-		}
-	case *kmsg.FindCoordinatorRequest:
-	default:
-		find := kmsg.NewPtrFindCoordinatorRequest()
-		if groups, id := shape.Groups(req), shape.Transaction(req); len(groups) > 0 && req.Key() != kmsg.AddOffsetsToTxn.Int16() {
-			find.CoordinatorKey = groups[0]
-		} else if find.CoordinatorKey, find.CoordinatorType = id, 1; id == "" {
-			break
-		}
-		found, err := ask[*kmsg.FindCoordinatorResponse](ctx, f, find)
-		if err != nil {
-			return 0, err
-		}
-		return found.NodeID, kerr.ErrorForCode(found.ErrorCode)
-	}
-	return anyNode, nil
 }
 
 // send takes a request down the road with no socket and no faults.

@@ -28,7 +28,15 @@ type Partition struct {
 }
 
 // Topics describes the named topics, or all but the internal ones, sorted by name. It is not recorded.
-func (f *Front) Topics(ctx context.Context, names ...string) ([]Topic, error) {
+func (f *Front) Topics(ctx context.Context, names ...string) (topics []Topic, err error) {
+	err = f.persist(ctx, isTransient, func() (err error) {
+		topics, err = f.readTopics(ctx, names)
+		return err
+	})
+	return topics, err
+}
+
+func (f *Front) readTopics(ctx context.Context, names []string) ([]Topic, error) {
 	described, err := f.describe(ctx, names...)
 	if err != nil {
 		return nil, err
@@ -41,6 +49,9 @@ func (f *Front) Topics(ctx context.Context, names ...string) ([]Topic, error) {
 		}
 		topic := Topic{Name: text(t.Topic), Partitions: make([]Partition, len(t.Partitions))}
 		for i, p := range t.Partitions {
+			if p.Leader < 0 {
+				return nil, fmt.Errorf("%s-%d: %w", topic.Name, p.Partition, kerr.LeaderNotAvailable)
+			}
 			if topic.Partitions[i].Leader = p.Leader; byLeader[p.Leader] == nil {
 				byLeader[p.Leader] = map[history.Partition]*Partition{}
 			}
@@ -49,11 +60,7 @@ func (f *Front) Topics(ctx context.Context, names ...string) ([]Topic, error) {
 		topics = append(topics, topic)
 	}
 	for _, partitions := range byLeader {
-		err := f.readLogs(ctx, partitions)
-		if f.embedded != nil && kerr.IsRetriable(err) {
-			return f.Topics(ctx, names...) // a topic or a leader changed just now
-		}
-		if err != nil {
+		if err := f.readLogs(ctx, partitions); err != nil {
 			return nil, err
 		}
 	}

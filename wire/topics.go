@@ -31,7 +31,24 @@ func (f *Front) CreateTopic(ctx context.Context, name string, partitions int32, 
 	if err == nil {
 		err = firstError(resp.Topics, func(t kmsg.CreateTopicsResponseTopic) (int16, *string) { return t.ErrorCode, t.ErrorMessage })
 	}
+	if err == nil {
+		err = f.awaitPartitions(ctx, name, partitions)
+	}
 	return wrap(err, "create topic %q", name)
+}
+
+// awaitPartitions waits until a real cluster, which answers a change before its brokers know of it, serves them.
+func (f *Front) awaitPartitions(ctx context.Context, name string, count int32) error {
+	if f.embedded != nil {
+		return nil
+	}
+	return f.persist(ctx, kerr.IsRetriable, func() error {
+		topics, err := f.Topics(ctx, name)
+		if err == nil && len(topics[0].Partitions) < int(count) {
+			return kerr.UnknownTopicOrPartition
+		}
+		return err
+	})
 }
 
 // DeleteTopic deletes a topic, and every group's offsets in it.
@@ -61,6 +78,9 @@ func (f *Front) AddPartitions(ctx context.Context, name string, n int32) error {
 		resp, err := ask[*kmsg.CreatePartitionsResponse](ctx, f, req)
 		if err == nil {
 			err = firstError(resp.Topics, func(t kmsg.CreatePartitionsResponseTopic) (int16, *string) { return t.ErrorCode, t.ErrorMessage })
+		}
+		if err == nil {
+			err = f.awaitPartitions(ctx, name, count)
 		}
 		// Someone else may have grown it in between.
 		if !errors.Is(err, kerr.InvalidPartitions) || count == tried {

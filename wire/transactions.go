@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"example.com/fakebroker/history"
@@ -18,6 +19,8 @@ type transactions struct {
 	// mu is held from asking kfake until the coordinator agrees. None of these requests parks.
 	mu     sync.Mutex
 	staged map[string]*stagedTxn // by transactional id
+	// started holds what each transactional id was given when a producer last started afresh under it.
+	started map[string]history.Txn
 }
 
 type stagedTxn struct {
@@ -72,10 +75,15 @@ func (b *embedded) stageOffsets(x *exchange, req *kmsg.TxnOffsetCommitRequest) e
 	return b.groups.serve(x)
 }
 
+// refusedPartitions lists what kfake refused, and corrects its code for a fenced producer to Kafka's.
 func refusedPartitions(resp *kmsg.TxnOffsetCommitResponse) map[shape.Partition]int16 {
 	refused := map[shape.Partition]int16{}
 	for _, t := range resp.Topics {
-		for _, p := range t.Partitions {
+		for i := range t.Partitions {
+			p := &t.Partitions[i]
+			if p.ErrorCode == kerr.ProducerFenced.Code {
+				p.ErrorCode = kerr.InvalidProducerEpoch.Code
+			}
 			if p.ErrorCode != 0 {
 				refused[shape.Partition{Topic: t.Topic, TopicID: t.TopicID, Index: p.Partition}] = p.ErrorCode
 			}
@@ -93,9 +101,6 @@ func (b *embedded) track(txn history.Txn) error {
 		if err := b.timedOut(earlier); err != nil {
 			return err
 		}
-	}
-	if b.txns.staged == nil {
-		b.txns.staged = map[string]*stagedTxn{}
 	}
 	staged := &stagedTxn{Txn: txn}
 	staged.probe = time.AfterFunc(0, func() { b.probe(staged) })
@@ -146,18 +151,45 @@ func (b *embedded) settle(now time.Time, txn *stagedTxn, commit bool) {
 	b.groups.emit(b.groups.core.EndTransaction(now, txn.Producer, commit))
 }
 
-// endTransaction serves an EndTxn or, if end is nil, an InitProducerId.
-func (b *embedded) endTransaction(x *exchange, id string, end *kmsg.EndTxnRequest) error {
+func (b *embedded) endTransaction(x *exchange, req *kmsg.EndTxnRequest) error {
 	b.txns.mu.Lock()
 	defer b.txns.mu.Unlock()
 	resp, err := b.forward(x, x.node)
 	if err != nil {
 		return err
 	}
+	txn := b.txns.staged[req.TransactionalID]
+	return b.conclude(x, resp, txn, txn != nil && req.Commit && req.ProducerID == txn.Producer && req.ProducerEpoch == txn.Epoch)
+}
+
+// initProducer aborts the transaction that is open under the id, if any.
+func (b *embedded) initProducer(x *exchange, req *kmsg.InitProducerIDRequest) error {
+	b.txns.mu.Lock()
+	defer b.txns.mu.Unlock()
+	id := *req.TransactionalID
+	// kfake would let a fenced producer come back, and fence its successor.
+	if successor, ok := b.txns.started[id]; ok && req.ProducerID == successor.Producer && req.ProducerEpoch >= 0 && req.ProducerEpoch < successor.Epoch {
+		code := kerr.ProducerFenced.Code
+		if req.Version < 4 {
+			code = kerr.InvalidProducerEpoch.Code
+		}
+		return b.conclude(x, shape.Refuse(req, code), nil, false)
+	}
+	resp, err := b.forward(x, x.node)
+	if err != nil {
+		return err
+	}
+	if given := resp.(*kmsg.InitProducerIDResponse); given.ErrorCode == 0 && req.ProducerID < 0 {
+		b.txns.started[id] = history.Txn{Producer: given.ProducerID, Epoch: given.ProducerEpoch}
+	}
+	return b.conclude(x, resp, b.txns.staged[id], false)
+}
+
+// conclude settles the transaction's offsets if the request succeeded, and only then answers it.
+func (b *embedded) conclude(x *exchange, resp kmsg.Response, txn *stagedTxn, commit bool) error {
 	return b.groups.do(func(now time.Time) error {
-		x.applied()
-		if txn := b.txns.staged[id]; txn != nil && shape.Code(resp) == 0 {
-			b.settle(now, txn, end != nil && end.Commit && end.ProducerID == txn.Producer && end.ProducerEpoch == txn.Epoch)
+		if x.applied(); txn != nil && shape.Code(resp) == 0 {
+			b.settle(now, txn, commit)
 		}
 		x.answer(resp)
 		return nil

@@ -90,7 +90,9 @@ func TestTransactionalOffsetsAreFenced(t *testing.T) {
 		p.init()
 		zombie := *p
 		p.init()
-		equal(t, "an old producer", zombie.stage(3, 1, nil)[0], kerr.ProducerFenced.Code)
+		equal(t, "an old producer", zombie.stage(3, 1, nil)[0], kerr.InvalidProducerEpoch.Code)
+		comeback := &kmsg.InitProducerIDRequest{TransactionalID: new("txn"), TransactionTimeoutMillis: 1000, ProducerID: zombie.txn.Producer, ProducerEpoch: zombie.txn.Epoch}
+		equal(t, "its comeback", must(r.Request(t.Context(), comeback)).(*kmsg.InitProducerIDResponse).ErrorCode, kerr.ProducerFenced.Code)
 		stale := func(req *kmsg.TxnOffsetCommitRequest) {
 			req.MemberID, req.Generation = member.MemberID, member.Generation+1
 		}

@@ -23,6 +23,8 @@ const (
 	dialTimeout   = 10 * time.Second
 )
 
+var errUnreachable = errors.New("cannot reach the upstream cluster")
+
 // upstream is the back end before a real cluster. Each client connection has a
 // link of its own, so a client's login and the order of its requests carry over.
 type upstream struct {
@@ -81,7 +83,7 @@ func (u *upstream) dial(ctx context.Context, node int32) (frame.Link, error) {
 		}
 		failures = append(failures, err.Error())
 	}
-	return frame.Link{}, errors.New("cannot reach the upstream cluster: " + strings.Join(failures, "; "))
+	return frame.Link{}, fmt.Errorf("%w: %s", errUnreachable, strings.Join(failures, "; "))
 }
 
 func (u *upstream) serve(x *exchange) (err error) {
@@ -93,7 +95,7 @@ func (u *upstream) serve(x *exchange) (err error) {
 	x.flush()
 	if x.link.Conn == nil {
 		if x.link, err = u.dial(ctx, x.node); err != nil {
-			return fmt.Errorf("%w: %w", errRefused, err)
+			return refuse(err)
 		}
 	}
 	link := x.link

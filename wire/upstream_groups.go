@@ -13,7 +13,7 @@ import (
 )
 
 func (f *Front) listUpstreamGroups(ctx context.Context) ([]string, error) {
-	cluster, err := ask[*kmsg.MetadataResponse](ctx, f, &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{}})
+	cluster, err := f.describeCluster(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -100,10 +100,13 @@ func appendPartitions(all []coordinator.TopicPartition, topic string, indexes []
 }
 
 func (f *Front) fetchUpstreamOffsets(ctx context.Context, group string) (map[history.Partition]int64, error) {
-	resp, err := ask[*kmsg.OffsetFetchResponse](ctx, f, &kmsg.OffsetFetchRequest{Group: group})
-	if err == nil {
-		err = kerr.ErrorForCode(resp.ErrorCode)
-	}
+	var resp *kmsg.OffsetFetchResponse
+	err := f.persist(ctx, isTransient, func() (err error) {
+		if resp, err = ask[*kmsg.OffsetFetchResponse](ctx, f, &kmsg.OffsetFetchRequest{Group: group}); err != nil {
+			return err
+		}
+		return kerr.ErrorForCode(resp.ErrorCode)
+	})
 	if err != nil {
 		return nil, wrap(err, "read the offsets of group %q", group)
 	}

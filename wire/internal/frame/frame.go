@@ -20,7 +20,7 @@ const (
 	MaxProduce = 100 << 20
 	// MaxOther is the largest request of any other kind. It is lower because
 	// these decode to many times their size.
-	MaxOther = 16 << 20
+	MaxOther = 8 << 20
 
 	minRequest = 10 // key, version, correlation id, and the length of a client id
 )

@@ -59,6 +59,9 @@ func New(cfg Config) (*Store, error) {
 	settings := map[string]string{
 		"log.segment.bytes": strconv.Itoa(1 << 20), // memory is freed by whole segments
 		"log.retention.ms":  "-1",                  // or records with old timestamps would vanish
+
+		// kfake evicts live fetch sessions past its default of 1,000, where Kafka declines new ones.
+		"max.incremental.fetch.session.cache.slots": "20000",
 	}
 	if cfg.RetentionBytes > 0 {
 		settings["log.retention.bytes"] = strconv.FormatInt(cfg.RetentionBytes, 10)
