@@ -64,6 +64,13 @@ var (
 	}}
 )
 
+func joiningAs(instance string, moves []move) (static []move) {
+	for _, m := range moves {
+		static = append(static, move{m.weight, strings.Replace(m.pattern, "join $", "join $ instance="+instance, 1)})
+	}
+	return static
+}
+
 // A family is one kind of group: how its members arrive, and who may act then.
 type family struct {
 	name     string
@@ -79,7 +86,7 @@ var (
 	modernCasts     = []cast{{"x y", modernMember}, {"z", staticModernMember}, outsider, topicAdmin, producer}
 	mixedArrivals   = slices.Concat(modernArrivals, []string{"enter a; sync a a>t:0,1,2", "join s instance=i1; describe", "join r instance=i2"})
 	mixedCasts      = []cast{
-		{"a r", classicMember}, {"x y", modernMember}, {"z", staticModernMember}, outsider, topicAdmin,
+		{"a", classicMember}, {"r", joiningAs("i2", classicMember)}, {"x y", modernMember}, {"z", staticModernMember}, outsider, topicAdmin,
 		{"s", []move{{2, `join s id="" instance=i1 {|topics=t,u}; describe`}, {3, "{sync|heartbeat|leave} s"}, {2, "beat {x|y|z} epoch=-1"}}},
 	}
 
