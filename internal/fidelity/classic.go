@@ -63,7 +63,7 @@ func (p *player) learnJoin(m *member, r *kmsg.JoinGroupResponse) {
 	case kerr.MemberIDRequired.Code:
 		m.id = r.MemberID
 	case kerr.UnknownMemberID.Code:
-		if r.MemberID == m.id {
+		if r.MemberID == m.id || r.MemberID == "" {
 			m.id = "" // as every client does
 		}
 	}

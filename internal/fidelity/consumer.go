@@ -2,7 +2,7 @@ package fidelity
 
 import (
 	"cmp"
-	"regexp"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -23,9 +23,6 @@ func (p *player) beat(a *args) error {
 	case joining:
 		usual = *m
 		usual.assigned = partitions{}
-		if p.NeedsRegex {
-			usual.regex = cmp.Or(m.regex, new(""))
-		}
 	case a.flag("full"):
 		usual = *m
 	case a.flag("ack"):
@@ -42,6 +39,10 @@ func (p *player) beat(a *args) error {
 		Topics: perTopic(a.partitions("owned", usual.assigned), func(topic string, numbers []int32) kmsg.ConsumerGroupHeartbeatRequestTopic {
 			return kmsg.ConsumerGroupHeartbeatRequestTopic{TopicID: p.topicID(topic), Partitions: numbers}
 		}),
+	}
+	if p.WholeSubscriptions && (req.SubscribedTopicNames != nil || req.SubscribedTopicRegex != nil) {
+		req.SubscribedTopicNames = append([]string{}, p.qualifyAll(m.topics)...)
+		req.SubscribedTopicRegex = p.qualifyRegex(cmp.Or(m.regex, new("")))
 	}
 	return tell(p, m.name, m.group, a, req, func(r *kmsg.ConsumerGroupHeartbeatResponse) { p.sayBeat(m, r) })
 }
@@ -72,10 +73,19 @@ func (p *player) sayBeat(m *member, r *kmsg.ConsumerGroupHeartbeatResponse) {
 
 // qualifyRegex confines a pattern to the case's own topics.
 func (p *player) qualifyRegex(pattern *string) *string {
-	if pattern == nil || *pattern == "" {
+	if pattern == nil || *pattern == "" || p.prefix == "" {
 		return pattern
 	}
-	return new(p.regexOpening() + *pattern + ")")
+	return new(p.prefix + "(?:" + *pattern + ")")
 }
 
-func (p *player) regexOpening() string { return regexp.QuoteMeta(p.prefix) + "(?:" }
+// showRegex shows nothing for the empty pattern, which is what Kafka gives for none.
+func (p *player) showRegex(pattern *string) string {
+	if pattern == nil {
+		return "regex=null"
+	}
+	if inner, ok := strings.CutPrefix(*pattern, p.prefix+"(?:"); ok {
+		return "regex=" + strings.TrimSuffix(inner, ")")
+	}
+	return field("regex", *pattern, "")
+}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -58,19 +57,10 @@ func (p *player) describeConsumer(a *args) error {
 }
 
 func (p *player) showConsumerMember(m kmsg.ConsumerGroupDescribeResponseGroupMember) string {
-	regex := m.SubscribedTopicRegex
-	if regex != nil {
-		regex = new(strings.TrimSuffix(strings.TrimPrefix(*regex, p.regexOpening()), ")"))
-	}
-	if regex != nil && *regex == "" {
-		regex = nil
-	} else if regex == nil {
-		regex = new("null")
-	}
 	assigned, target := p.describedPartitions(m.Assignment), p.describedPartitions(m.TargetAssignment)
 	return words(p.showMember(m.MemberID, m.InstanceID), field("kind", m.MemberType, 1), fmt.Sprint("epoch=", m.MemberEpoch),
 		"client="+m.ClientID, field("host", m.ClientHost, p.ownHost), nullableField("rack", m.RackID),
-		"topics="+p.showTopics(m.SubscribedTopics), nullableField("regex", regex),
+		"topics="+p.showTopics(m.SubscribedTopics), p.showRegex(m.SubscribedTopicRegex),
 		"assigned="+p.showPartitions(assigned, assigned), "target="+p.showPartitions(target, assigned))
 }
 

@@ -15,7 +15,7 @@ type Target struct {
 	Dial      func(addr string) (net.Conn, error)
 
 	// Prefix starts the names of the case's groups, topics and transactions, so
-	// that cases can share a cluster.
+	// that cases can share a cluster. It must match itself as a regex.
 	Prefix string
 
 	// Answered reports whether the request on c, which may be parked, has its
@@ -40,8 +40,8 @@ type Target struct {
 	// Versions replace the usual ones in steps that name none.
 	Versions map[kmsg.Key]int16
 
-	// NeedsRegex makes a KIP-848 join carry an empty regex in place of a null one.
-	NeedsRegex bool
+	// WholeSubscriptions makes a KIP-848 heartbeat carry both names and regex if it carries either.
+	WholeSubscriptions bool
 
 	// MaxLag, if set, is how far a case that waits may fall behind its
 	// timetable before Play gives up with ErrLate.

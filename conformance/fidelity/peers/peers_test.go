@@ -78,6 +78,7 @@ func buildMock(t *testing.T) string {
 
 func playMock(t *testing.T, program string, c *fidelity.Case) ([]fidelity.Step, error) {
 	cmd := exec.Command(program, "-brokers", strconv.Itoa(c.Suite.Brokers))
+	cmd.Stderr = t.Output()
 	stdin, _ := cmd.StdinPipe() // Start reports the same failures
 	stdout, _ := cmd.StdoutPipe()
 	if err := cmd.Start(); err != nil {
@@ -105,7 +106,7 @@ func playMock(t *testing.T, program string, c *fidelity.Case) ([]fidelity.Step, 
 	}
 	bootstrap, _, _ := strings.Cut(strings.TrimSpace(bootstraps), ",")
 	target := patientTarget(bootstrap)
-	target.NeedsRegex = true
+	target.WholeSubscriptions = true // it aborts on half of one
 	// The mock offers newer versions of these than librdkafka sends, and misreads them.
 	target.Versions = map[kmsg.Key]int16{kmsg.JoinGroup: 5, kmsg.SyncGroup: 3, kmsg.Heartbeat: 3, kmsg.LeaveGroup: 1, kmsg.TxnOffsetCommit: 3}
 	target.CreateTopic = func(name string, partitions int32) error { return order("topic", name, partitions) }
