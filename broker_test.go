@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -43,6 +44,18 @@ func TestBadOptionsNameTheCause(t *testing.T) {
 	} {
 		_, err := fakebroker.New(option)
 		wantError(t, err, want)
+	}
+}
+
+func TestAFailedStartLeavesTheHistoryFileAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "history.jsonl")
+	first := fakebroker.Start(t, fakebroker.Topic("t", 1), fakebroker.HistoryFile(path))
+	want := len(first.History().Events)
+	if _, err := fakebroker.New(fakebroker.Listen(first.Addrs()[0]), fakebroker.HistoryFile(path)); err == nil {
+		t.Fatal("two brokers share a port")
+	}
+	if h, err := history.ReadFile(path); err != nil || len(h.Events) < want {
+		t.Errorf("the file now gives %+v, %v", h, err)
 	}
 }
 

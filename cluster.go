@@ -46,12 +46,10 @@ func New(options ...Option) (_ *Cluster, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if front.Recorder, err = cfg.recorder(front.Settings); err != nil {
-		return nil, err
-	}
+	front.Recorder = history.NewRecorder(cfg.header(front.Settings))
 	c := &Cluster{recorder: front.Recorder, logger: cfg.logger, timeout: cfg.waitLimit(), upstream: len(cfg.upstream) > 0}
 	if c.front, err = wire.New(front); err != nil {
-		return nil, errors.Join(err, c.recorder.Close())
+		return nil, err
 	}
 	c.closed, c.markClosed = context.WithCancel(context.Background())
 	c.recorder.Watch(c.unread.see)
@@ -84,15 +82,12 @@ func (c *config) front() (front wire.Config, sharedPort int, err error) {
 	return front, sharedPort, nil
 }
 
-func (c *config) recorder(settings coordinator.Settings) (*history.Recorder, error) {
+func (c *config) header(settings coordinator.Settings) history.Header {
 	header := history.Header{Seed: c.seed, Upstream: len(c.upstream) > 0, Promises: c.promises}
 	if !header.Upstream {
 		header.Settings = settings.Map()
 	}
-	if c.historyFile == "" {
-		return history.NewRecorder(header), nil
-	}
-	return history.NewFileRecorder(header, c.historyFile)
+	return header
 }
 
 func (c *config) waitLimit() time.Duration {
@@ -119,6 +114,10 @@ func (c *Cluster) setUp(cfg *config, sharedPort int) error {
 		if _, err := c.client(endpoint.name, endpoint.port); err != nil {
 			return err
 		}
+	}
+	// Last, so that a start that fails leaves an earlier file as it was.
+	if cfg.historyFile != "" {
+		return c.recorder.StreamTo(cfg.historyFile)
 	}
 	return nil
 }

@@ -42,12 +42,12 @@ func (c *Cluster) produce(ctx context.Context, topic string, records []Record, p
 	defer explain(&err, "produce")
 	ctx, cancel := c.bounded(ctx)
 	defer cancel()
-	described, err := c.front.Topics(ctx, topic)
+	partitions, err := c.front.PartitionCount(ctx, topic)
 	if err != nil {
 		return nil, err
 	}
 	records, now := slices.Clone(records), time.Now()
-	queues := make([][]*Record, len(described[0].Partitions))
+	queues := make([][]*Record, partitions)
 	for i := range records {
 		r := &records[i]
 		if r.Partition = place(r, len(queues)); r.Partition < 0 || int(r.Partition) >= len(queues) {

@@ -40,16 +40,20 @@ func NewRecorder(header Header) *Recorder {
 	return &Recorder{header: header, store: &memoryStore{}, conns: map[*Conn]struct{}{}}
 }
 
-// NewFileRecorder starts a history that streams to a new file at path, and is
-// not kept in memory. A file that was never closed opens as incomplete.
-func NewFileRecorder(header Header, path string) (*Recorder, error) {
-	r := NewRecorder(header)
+// StreamTo moves the history to a new file at path, where it goes on instead of
+// in memory. Call it once. A file that was never closed opens as incomplete.
+func (r *Recorder) StreamTo(path string) error {
 	file, err := createFileStore(path, r.header)
 	if err != nil {
-		return nil, err
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, e := range r.store.(*memoryStore).events {
+		file.add(e)
 	}
 	r.store = file
-	return r, nil
+	return nil
 }
 
 // Header returns the header of the history.

@@ -147,14 +147,15 @@ func TestOpenRequestsAndChangedRepliesAreKept(t *testing.T) {
 	}
 }
 
-func TestFileRecorderStreams(t *testing.T) {
+func TestStreamingToAFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "history.jsonl")
-	r, err := history.NewFileRecorder(history.Header{Seed: 7}, path)
-	if err != nil {
+	r := history.NewRecorder(history.Header{Seed: 7})
+	c := r.Conn()
+	heartbeat(c, 1, 0)
+	if err := r.StreamTo(path); err != nil {
 		t.Fatal(err)
 	}
-	c := r.Conn()
-	for range 5 {
+	for range 4 {
 		heartbeat(c, 1, 0)
 	}
 	c.Received("a", "g", history.Exchange{API: history.APIJoinGroup})
