@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"example.com/fakebroker/assertions"
@@ -50,7 +49,11 @@ func (f *judgeFlags) prepare(input string, outputs ...string) error {
 }
 
 func (f *judgeFlags) conclude(title string, result *assertions.Result) error {
-	return cmp.Or(f.publish(title, result, result.String()), exitFor(result.Verdict))
+	err := f.write(result.WriteText,
+		func(w io.Writer) error { return report.JSON(w, result) },
+		func(w io.Writer) error { return report.HTML(w, title, result) },
+		func(w io.Writer) error { return report.JUnit(w, title, result) })
+	return cmp.Or(err, exitFor(result.Verdict))
 }
 
 // checkPaths refuses, before any work is done, an output that has no directory
@@ -85,21 +88,13 @@ func isSameFile(a, b string) bool {
 	return errFirst == nil && errSecond == nil && a == b
 }
 
-// publish prints one result, as text unless JSON was asked for, and saves its reports.
-func (f *reportFlags) publish(title string, result *assertions.Result, text string) error {
-	return f.write(text,
-		func(w io.Writer) error { return report.JSON(w, result) },
-		func(w io.Writer) error { return report.HTML(w, title, result) },
-		func(w io.Writer) error { return report.JUnit(w, title, result) })
-}
-
-func (f *reportFlags) write(text string, asJSON, asHTML, asJUnit func(io.Writer) error) error {
+// write saves the reports that were asked for, and prints the verdicts.
+func (f *reportFlags) write(asText, asJSON, asHTML, asJUnit func(io.Writer) error) error {
 	saved := errors.Join(save(f.HTML, asHTML), save(f.JUnit, asJUnit))
 	if f.JSON {
 		return errors.Join(saved, asJSON(os.Stdout))
 	}
-	// The exit status carries the verdict even if nobody reads this.
-	fmt.Println(strings.TrimRight(text, "\n"))
+	_ = asText(os.Stdout) // the exit status carries the verdict even if nobody reads this
 	return saved
 }
 

@@ -17,8 +17,8 @@ import (
 
 const defaultWait = 30 * time.Second
 
-// Conditions are the values of [Wait.Until].
-var Conditions = []string{"stable", "drained", "hit", "decided"}
+// conditions are the values of [Wait.Until].
+var conditions = []string{"stable", "drained", "hit", "decided"}
 
 // Wait is the body of POST /v1/wait.
 type Wait struct {
@@ -34,8 +34,8 @@ type Wait struct {
 func (w Wait) validate() error {
 	ofGroup, sized := w.Until == "stable" || w.Until == "drained", w.Members != nil || w.Clients != nil
 	switch {
-	case !slices.Contains(Conditions, w.Until):
-		return fmt.Errorf(`unknown condition %q in "until" (%s)`, w.Until, suggest.Hint(w.Until, Conditions))
+	case !slices.Contains(conditions, w.Until):
+		return fmt.Errorf(`unknown condition %q in "until" (%s)`, w.Until, suggest.Hint(w.Until, conditions))
 	case ofGroup != (w.Group != ""):
 		return errors.New(`"stable" and "drained" need a "group", and no other condition takes one`)
 	case sized != (w.Until == "stable") || w.Members != nil && w.Clients != nil:
