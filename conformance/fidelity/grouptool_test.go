@@ -1,6 +1,9 @@
 package fidelity
 
 import (
+	"io"
+	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -77,4 +80,18 @@ func testGroupTool(s *server, protocol string) {
 	s.awaitCommitted()
 }
 
-func (s *server) ownLag() []string { return nil }
+var lagSample = regexp.MustCompile(`(?m)^fakebroker_\w*lag\w*\{.*partition="(\d+)".*\} (\d+)$`)
+
+// ownLag reads "PARTITION LAG" from the broker's metrics.
+func (s *server) ownLag() (rows []string) {
+	s.Helper()
+	resp, err := http.Get("http://" + s.control + "/metrics")
+	s.must(err)
+	defer resp.Body.Close()
+	metrics, err := io.ReadAll(resp.Body)
+	s.must(err)
+	for _, sample := range lagSample.FindAllStringSubmatch(string(metrics), -1) {
+		rows = append(rows, sample[1]+" "+sample[2])
+	}
+	return rows
+}

@@ -14,25 +14,10 @@ import (
 	"example.com/fakebroker/internal/fidelity"
 )
 
-// deliberate turns Kafka's replies into fakebroker's where they are meant to
-// differ. docs/fidelity.md gives the reasons.
-var deliberate = strings.NewReplacer(
-	"<- OffsetCommit 2-10", "<- OffsetCommit 0-10",
-	"<- OffsetFetch 1-10", "<- OffsetFetch 0-10",
-)
-
 // Check fails the test unless fakebroker gives the case's recorded replies.
 func Check(t *testing.T, c *fidelity.Case) {
 	t.Helper()
-	var want []fidelity.Step
-	for _, step := range c.Script() {
-		expected := fidelity.Step{Text: step.Text}
-		for _, reply := range step.Replies {
-			expected.Replies = append(expected.Replies, deliberate.Replace(reply))
-		}
-		want = append(want, expected)
-	}
-	if diff := fidelity.Diff(want, Play(t, c)); diff != "" {
+	if diff := fidelity.Diff(c.Script(), Play(t, c)); diff != "" {
 		t.Errorf("fakebroker (got) differs from Kafka (want):\n%s", diff)
 	}
 }
