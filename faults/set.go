@@ -49,7 +49,7 @@ func (s *Set) Inject(f Fault) (*Injected, error) {
 	}
 	if err := in.happen(&history.Event{}); err != nil {
 		if f.Optional {
-			return in, nil //nolint:nilerr // The miss is in the history, and the fault allows it.
+			return in, nil // The miss is in the history, and the fault allows it.
 		}
 		in.Remove()
 		return nil, err

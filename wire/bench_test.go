@@ -49,7 +49,7 @@ func BenchmarkGroupRequests(b *testing.B) {
 		"ConsumerGroupHeartbeat": func(c *client) kmsg.Request {
 			req := kmsg.NewPtrConsumerGroupHeartbeatRequest()
 			req.Version, req.Group, req.MemberID = 1, group, "m"
-			req.MemberEpoch = call[*kmsg.ConsumerGroupHeartbeatResponse](c, modernJoin("m")).MemberEpoch
+			req.MemberEpoch = call[*kmsg.ConsumerGroupHeartbeatResponse](c, modernJoin()).MemberEpoch
 			return req
 		},
 	} {

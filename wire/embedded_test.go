@@ -207,13 +207,13 @@ func TestGroupConfigsTravelMixedWithOthers(t *testing.T) {
 		equal(t, "described", values, []string{"999", "250", "100"})
 		listed := call[*kmsg.ListConfigResourcesResponse](c, &kmsg.ListConfigResourcesRequest{Version: 1, ResourceTypes: []int8{int8(groupResource)}})
 		equal(t, "listed", []any{len(listed.ConfigResources), listed.ConfigResources[0].Name}, []any{1, group})
-		equal(t, "the interval that a member is told", call[*kmsg.ConsumerGroupHeartbeatResponse](c, modernJoin("m")).HeartbeatIntervalMillis, 250)
+		equal(t, "the interval that a member is told", call[*kmsg.ConsumerGroupHeartbeatResponse](c, modernJoin()).HeartbeatIntervalMillis, 250)
 	})
 }
 
-func modernJoin(member string) *kmsg.ConsumerGroupHeartbeatRequest {
+func modernJoin() *kmsg.ConsumerGroupHeartbeatRequest {
 	return &kmsg.ConsumerGroupHeartbeatRequest{
-		Version: 1, Group: group, MemberID: member, RebalanceTimeoutMillis: 30_000,
+		Version: 1, Group: group, MemberID: "m", RebalanceTimeoutMillis: 30_000,
 		SubscribedTopicNames: []string{topic}, Topics: []kmsg.ConsumerGroupHeartbeatRequestTopic{},
 	}
 }

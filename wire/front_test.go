@@ -87,7 +87,8 @@ func TestCloseRacesWithEveryCall(t *testing.T) {
 		var callers sync.WaitGroup
 		for range 3 {
 			callers.Go(func() {
-				for r.everyCall(e)["Groups"] == nil {
+				for open := true; open; {
+					open = r.everyCall(e)["Groups"] == nil
 				}
 			})
 		}

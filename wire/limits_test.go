@@ -139,7 +139,7 @@ func FuzzFrames(f *testing.F) {
 			f.Add(frame.Encode(seeds.sample(key, min(highest, 4)), 1, "fuzz"))
 		}
 	}
-	f.Add(append(frame.Encode(joinRequest(""), 1, "fuzz"), frame.Encode(modernJoin("m"), 2, "fuzz")...))
+	f.Add(append(frame.Encode(joinRequest(""), 1, "fuzz"), frame.Encode(modernJoin(), 2, "fuzz")...))
 	seeds.Close()
 	f.Fuzz(func(t *testing.T, sent []byte) {
 		bubble(t, Config{Brokers: 2, AutoCreateTopics: true}, func(t *testing.T, r *rig) {

@@ -57,7 +57,7 @@ func TestTopicIDsAreRecordedAsNamesAndIncarnations(t *testing.T) {
 	bubble(t, Config{}, func(t *testing.T, r *rig) {
 		c, stale := r.dial("a"), r.sample(kmsg.Fetch, 13)
 		check(t, r.recreateTopic(t.Context(), topic, 2))
-		equal(t, "assigned", r.seen(c, modernJoin("m")).Assigned, history.Partitions{{Topic: topic, Incarnation: 2, Indexes: []int32{0, 1}}})
+		equal(t, "assigned", r.seen(c, modernJoin()).Assigned, history.Partitions{{Topic: topic, Incarnation: 2, Indexes: []int32{0, 1}}})
 		p := r.seen(c, stale).Partitions[0]
 		equal(t, "a fetch of the old topic", fmt.Sprint(p.Partition, p.Incarnation, p.Error), "orders-0 1 UNKNOWN_TOPIC_ID")
 	})

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -61,9 +62,7 @@ func (f *Front) send(ctx context.Context, node int32, req kmsg.Request, recorded
 	}
 	defer done()
 	if err := f.backend.serve(x); err != nil {
-		if x.ctx.Err() != nil {
-			err = context.Cause(x.ctx)
-		}
+		err = cmp.Or(context.Cause(f.ctx), ctx.Err(), err)
 		return nil, fmt.Errorf("%s: %w", x.key.Name(), err)
 	}
 	if x.written(); x.resp == nil {

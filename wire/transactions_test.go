@@ -114,7 +114,7 @@ func TestPropertyTransactionalOffsetsEqualKfakes(t *testing.T) {
 		steps := rapid.SliceOfN(rapid.IntRange(0, 11), 30, 30).Draw(rt, "steps")
 		var ours, theirs []int64
 		stuck := false
-		bubble(t, Config{Brokers: 2}, func(t *testing.T, r *rig) {
+		bubble(t, Config{Brokers: 2}, func(_ *testing.T, r *rig) {
 			p := &producer{r, history.Txn{ID: "txn"}}
 			p.init()
 			for i, step := range steps {

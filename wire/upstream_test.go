@@ -61,7 +61,7 @@ func TestTheFrontLearnsTopicsFromTraffic(t *testing.T) {
 	bubble(t, Config{}, func(t *testing.T, cluster *rig) {
 		r := cluster.before()
 		c := r.dial("a")
-		equal(t, "an id seen before its name", r.seen(c, modernJoin("m")).Assigned[0].Topic, topic)
+		equal(t, "an id seen before its name", r.seen(c, modernJoin()).Assigned[0].Topic, topic)
 		for _, change := range []faults.Fault{faults.AddPartitions(topic, 1), faults.RecreateTopic(topic), faults.Leaderless(topic, 1), faults.DeleteTopic(topic)} {
 			cluster.inject(change)
 			time.Sleep(2 * propagation)
