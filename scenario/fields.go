@@ -56,6 +56,8 @@ func briefValue(v reflect.Value) string {
 		if text := v.String(); strconv.Quote(text) != `"`+text+`"` || strings.Contains(text, " ") {
 			return strconv.Quote(text)
 		}
+	case reflect.Map:
+		return fmt.Sprintf("%q", v)
 	case reflect.Slice:
 		for i := range min(v.Len(), listed) {
 			terms = append(terms, briefValue(v.Index(i)))

@@ -17,9 +17,7 @@ func RetriableErrors(api history.API) []*kerr.Error {
 		return []*kerr.Error{kerr.CoordinatorNotAvailable}
 	case history.APIHeartbeat:
 		return moved // A loading coordinator lets heartbeats pass.
-	case history.APISyncGroup:
-		return append(moved, kerr.RebalanceInProgress) // That is what a loading one says here.
-	case history.APIJoinGroup, history.APILeaveGroup, history.APIConsumerGroupHeartbeat,
+	case history.APIJoinGroup, history.APISyncGroup, history.APILeaveGroup, history.APIConsumerGroupHeartbeat,
 		history.APIOffsetCommit, history.APITxnOffsetCommit, history.APIOffsetFetch:
 		return append(moved, kerr.CoordinatorLoadInProgress)
 	case history.APIFetch, history.APIListOffsets:

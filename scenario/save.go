@@ -24,8 +24,12 @@ func (s Scenario) JSON() ([]byte, error) {
 		return nil, err
 	}
 	data, err := json.MarshalIndent(s, "", "  ")
+	data = rawOnlyInJSON.ReplaceAllFunc(data, func(char []byte) []byte { return fmt.Appendf(nil, `\u%04x`, []rune(string(char))[0]) })
 	return append(data, '\n'), err
 }
+
+// rawOnlyInJSON matches the characters that YAML wants escaped.
+var rawOnlyInJSON = regexp.MustCompile(`[\x{7f}-\x{9f}\x{feff}\x{fffe}\x{ffff}]`)
 
 var unfitForFileName = regexp.MustCompile(`[^\pL\pN_-]+`)
 

@@ -13,6 +13,7 @@ import (
 
 	"example.com/fakebroker/history"
 	"example.com/fakebroker/internal/suggest"
+	"example.com/fakebroker/internal/yamltext"
 	"example.com/fakebroker/scenario"
 )
 
@@ -41,8 +42,6 @@ func fail(path []string, format string, args ...any) error {
 	return &scenario.FieldError{Path: slices.Clone(path), Err: fmt.Errorf(format, args...)}
 }
 
-func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
-
 // visit follows an alias, and counts the node against the limits.
 func (d *decoder) visit(node *yaml.Node, path []string) (*yaml.Node, error) {
 	if node.Kind == yaml.AliasNode {
@@ -60,7 +59,7 @@ func (d *decoder) decode(node *yaml.Node, into reflect.Value, path []string) err
 		d.lines[key] = node.Line
 	}
 	node, err := d.visit(node, path)
-	if err != nil || isNull(node) {
+	if err != nil || yamltext.IsNull(node) {
 		return err
 	}
 	if into.Kind() == reflect.Pointer {

@@ -14,18 +14,16 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"example.com/fakebroker/internal/yamltext"
 	"example.com/fakebroker/scenario"
 )
 
 // The limits of a file.
 const (
-	MaxBytes = 1 << 20
+	MaxBytes = yamltext.MaxBytes
 	// MaxValues and MaxExpandedBytes count each use of an alias in full.
 	MaxValues        = 500_000
 	MaxExpandedBytes = 16 << 20
@@ -63,24 +61,26 @@ func Load(path string) (scenario.Scenario, error) {
 		return scenario.Scenario{}, fmt.Errorf("read scenario: %w", err)
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
-	if err != nil {
-		return scenario.Scenario{}, fmt.Errorf("read scenario: %w", err)
-	}
-	return Parse(path, data)
+	return read(path, file)
 }
 
 // Parse reads and validates a scenario. The file's name labels its errors, each
 // an [*Error], and names a scenario that has no name.
 func Parse(file string, data []byte) (scenario.Scenario, error) {
-	root, failure := parseYAML(data)
-	var s scenario.Scenario
-	if failure == nil {
-		failure = decodeScenario(root, &s)
+	return read(file, bytes.NewReader(data))
+}
+
+func read(file string, text io.Reader) (scenario.Scenario, error) {
+	root, err := yamltext.Parse(text)
+	switch {
+	case err != nil:
+		return scenario.Scenario{}, &Error{file, err.Line, err.Err}
+	case root == nil:
+		return scenario.Scenario{}, &Error{file, 0, errors.New("the file is empty")}
 	}
-	if failure != nil {
-		failure.File = file
-		return scenario.Scenario{}, failure
+	var s scenario.Scenario
+	if line, err := decodeScenario(root, &s); err != nil {
+		return scenario.Scenario{}, &Error{file, line, err}
 	}
 	if s.Name == "" {
 		s.Name = strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
@@ -88,62 +88,20 @@ func Parse(file string, data []byte) (scenario.Scenario, error) {
 	return s, nil
 }
 
-func parseYAML(data []byte) (*yaml.Node, *Error) {
-	if len(data) > MaxBytes {
-		return nil, &Error{Err: fmt.Errorf("larger than the limit of %d MiB", MaxBytes>>20)}
-	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, &Error{Err: err}
-	}
-	if line := slices.IndexFunc(bytes.Split(data, []byte("\n")), func(line []byte) bool { return !utf8.Valid(line) }); line >= 0 {
-		return nil, &Error{Line: line + 1, Err: errors.New("the text is not UTF-8; save the file as UTF-8")}
-	}
-	var root *yaml.Node
-	for documents := yaml.NewDecoder(bytes.NewReader(data)); ; {
-		var document yaml.Node
-		switch err := documents.Decode(&document); {
-		case errors.Is(err, io.EOF) && root == nil:
-			return nil, &Error{Err: errors.New("the file is empty")}
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return nil, syntaxError(err)
-		case isNull(document.Content[0]):
-		case root != nil:
-			return nil, &Error{Line: document.Line, Err: errors.New("a second document; a file holds one scenario")}
-		default:
-			root = document.Content[0]
-		}
-	}
-}
-
-func syntaxError(err error) *Error {
-	var line int
-	text := strings.TrimPrefix(err.Error(), "yaml: ")
-	if _, err := fmt.Sscanf(text, "line %d:", &line); err == nil {
-		_, text, _ = strings.Cut(text, ": ")
-	}
-	if strings.Contains(text, "cannot start any token") || strings.Contains(text, "tab character") {
-		text += " (indent with spaces, not tabs, and quote text that starts with @, % or `)"
-	}
-	return &Error{Line: line, Err: errors.New("not valid YAML: " + text)}
-}
-
-func decodeScenario(root *yaml.Node, s *scenario.Scenario) *Error {
+func decodeScenario(root *yaml.Node, s *scenario.Scenario) (line int, err error) {
 	d := &decoder{lines: map[string]int{}}
-	err := d.decode(root, reflect.ValueOf(s).Elem(), nil)
+	err = d.decode(root, reflect.ValueOf(s).Elem(), nil)
 	if err == nil && s.Version == 0 {
-		return &Error{Line: root.Line, Err: fmt.Errorf(`the file states no version; begin it with "version: %d"`, scenario.Version)}
+		return root.Line, fmt.Errorf(`the file states no version; begin it with "version: %d"`, scenario.Version)
 	}
 	// A newer version explains an unknown key better than the key does.
 	if err == nil || s.Version != 0 && s.Version != scenario.Version {
 		err = s.Validate()
 	}
 	if field, ok := errors.AsType[*scenario.FieldError](err); ok {
-		return &Error{Line: d.line(field.Path), Err: err}
+		line = d.line(field.Path)
 	}
-	return nil
+	return line, err
 }
 
 // Marshal writes a scenario as YAML. It fails for one that holds Go functions.
