@@ -15,98 +15,6 @@ import (
 	"example.com/fakebroker/internal/suggest"
 )
 
-// AwaitStable waits until a group has this many members, each has been sent its
-// assignment, and no rebalance is under way. Zero waits for the last to go.
-func (c *Cluster) AwaitStable(ctx context.Context, group string, members int) (err error) {
-	defer explain(&err, fmt.Sprintf("wait for %q to be stable with %d members", group, members))
-	return c.withState(group, c.await(ctx, isOfGroup(group), func(ctx context.Context) (bool, error) {
-		return c.isStable(ctx, group, members)
-	}))
-}
-
-// AwaitMembers is [Cluster.AwaitStable] for exactly these clients. The member
-// that a crashed client left behind does not count as its restart.
-func (c *Cluster) AwaitMembers(ctx context.Context, group string, clients ...string) (err error) {
-	defer explain(&err, fmt.Sprintf("wait for %q to be stable with %q", group, clients))
-	want := slices.Sorted(slices.Values(clients))
-	return c.withState(group, c.await(ctx, isOfGroup(group), func(ctx context.Context) (bool, error) {
-		if stable, err := c.isStable(ctx, group, len(want)); !stable {
-			return false, err
-		}
-		state, err := c.group(ctx, group)
-		if err != nil || !slices.EqualFunc(state.Members, want, func(m Member, client string) bool {
-			return m.Client == client && !c.crashed.has(m.ID)
-		}) {
-			return false, err
-		}
-		return c.isStable(ctx, group, len(want)) // The members may have changed in between.
-	}))
-}
-
-func (c *Cluster) isStable(ctx context.Context, group string, members int) (bool, error) {
-	summary, err := c.front.Summary(ctx, group)
-	return err == nil && summary.Members == members && (summary.Settled || members == 0), err
-}
-
-// AwaitDrained waits until a group has committed past every record in the
-// topics that it reads. Transaction markers and aborted records do not count.
-func (c *Cluster) AwaitDrained(ctx context.Context, group string) (err error) {
-	defer explain(&err, fmt.Sprintf("wait for %q to commit every record", group))
-	moves := func(e *history.Event) bool {
-		return e.Topic != nil || isExchange(e, history.APIEndTxn) || e.Group == group && !isExchange(e, history.APIHeartbeat) && !isBareHeartbeat(e)
-	}
-	d := drain{cluster: c, group: group}
-	if err = c.await(ctx, moves, d.isDone); err != nil && d.waiting != nil {
-		err = fmt.Errorf("%w: %s is committed up to %d of %d", err, d.waiting.at, d.waiting.next, d.waiting.log.LastStable)
-	}
-	return c.withState(group, err)
-}
-
-func isBareHeartbeat(e *history.Event) bool {
-	return isExchange(e, history.APIConsumerGroupHeartbeat) && (e.Exchange.Reply == nil || e.Exchange.Reply.Assigned == nil)
-}
-
-// drain remembers a record that is yet to be committed, so as not to read the
-// log again at each commit.
-type drain struct {
-	cluster *Cluster
-	group   string
-	waiting *position
-	record  int64
-}
-
-func (d *drain) isDone(ctx context.Context) (bool, error) {
-	positions, err := d.cluster.positions(ctx, d.group)
-	if err != nil {
-		return false, err
-	}
-	for _, p := range positions {
-		if behind, err := d.isBehind(ctx, p); behind || err != nil {
-			return false, err
-		}
-	}
-	d.waiting = nil
-	return len(positions) > 0, nil
-}
-
-func (d *drain) isBehind(ctx context.Context, p position) (bool, error) {
-	end := p.log.LastStable
-	if d.waiting != nil && d.waiting.at == p.at && p.next <= d.record && d.record < end {
-		d.waiting = &p
-		return true, nil
-	}
-	// Outside transactions the last offset is a record, which settles it.
-	for _, from := range []int64{max(p.next, end-1), p.next} {
-		for r, err := range d.cluster.visible(ctx, p.at, from, end) {
-			if err == nil {
-				d.waiting, d.record = &p, r.Offset
-			}
-			return true, err
-		}
-	}
-	return false, nil
-}
-
 // AwaitHits waits until a fault has fired n times.
 func (c *Cluster) AwaitHits(ctx context.Context, fault *faults.Injected, n int) (err error) {
 	defer explain(&err, fmt.Sprintf("wait for %d hits of fault %q", n, fault.Fault().Name))
@@ -186,10 +94,6 @@ func (c *Cluster) await(ctx context.Context, wakes func(*history.Event) bool, is
 
 func (c *Cluster) isPassing(err error) bool {
 	return !errors.Is(err, ErrClosed) && (c.upstream || kerr.IsRetriable(err) || errors.Is(err, kerr.OffsetOutOfRange))
-}
-
-func isOfGroup(group string) func(*history.Event) bool {
-	return func(e *history.Event) bool { return e.Group == group || e.Topic != nil }
 }
 
 func isCoordinators(e *history.Event) bool { return e.Coordinator != nil || e.Fault != nil }

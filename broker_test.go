@@ -111,6 +111,27 @@ func TestAWaitThatRunsOutShowsTheGroup(t *testing.T) {
 	}
 }
 
+func TestStableMeansThatEveryPartitionHasAnOwner(t *testing.T) {
+	b := fakebroker.Start(t, fakebroker.Topic("payments", 4))
+	startMyConsumer(t, b.Client("a").Addrs())
+	b.AwaitStable(t, "billing", 1)
+
+	// Its first JoinGroup answers b's arrival; the second starts the round that
+	// would hand b what it gave up.
+	secondRound := b.Inject(t, faults.Hold("a", history.APIJoinGroup).Nth(2))
+	defer secondRound.Remove()
+	startMyConsumer(t, b.Client("b").Addrs())
+	b.AwaitHits(t, secondRound, 1)
+	b.AwaitEvent(t, faults.Trigger{Step: faults.Heartbeating, Client: "b"}.Matches)
+	wantError(t, b.Cluster.AwaitStable(briefly(t), "billing", 2), "has no owner")
+
+	secondRound.Remove()
+	b.AwaitStable(t, "billing", 2)
+	if group := b.Group(t, "billing"); len(group.Members[1].Assigned) != 2 {
+		t.Error(group)
+	}
+}
+
 func TestACrashLeavesNoGoodbyeAndIsNotItsRestart(t *testing.T) {
 	b := fakebroker.Start(t, fakebroker.Topic("payments", 2))
 	startMyConsumer(t, b.Client("a").Addrs(), kgo.RetryTimeout(time.Millisecond))
