@@ -81,10 +81,10 @@ func (s Suite) Verdict() assertions.Verdict {
 	switch {
 	case s.Count(Failed) > 0:
 		return assertions.Violated
-	case s.Count(Inconclusive) > 0 || !s.played():
-		return assertions.Inconclusive
+	case s.played() && s.Count(Passed)+s.Count(Skipped)+s.Count(ExpectedFailure) == len(s.Cases):
+		return assertions.Held
 	}
-	return assertions.Held
+	return assertions.Inconclusive
 }
 
 func (s Suite) played() bool { return s.Count(Skipped) < len(s.Cases) }
