@@ -111,9 +111,8 @@ func (d *drawing) partition(p assertions.PartitionTimeline, lanes *lanes, rows i
 		}
 	}
 	fit := func(t track, merge merger) track { return d.fit(t, rows, d.focus[p.Partition], merge) }
-	name := assertions.Printable(p.String())
 	return drawnPartition{
-		Name: name, Grants: fit(grants, mergeOwners), Overlaps: fit(overlaps, keepLonger), Claims: fit(staleClaims(p, lanes), keepLonger),
+		Name: assertions.Printable(p.String()), Grants: fit(grants, mergeOwners), Overlaps: fit(overlaps, keepLonger), Claims: fit(staleClaims(p, lanes), keepLonger),
 		Pauses: fit(pauses, keepLonger), Commits: fit(commits, keepLater), Failed: fit(failed, keepLater),
 	}
 }
@@ -141,6 +140,9 @@ func rebalanceLabel(r assertions.RebalanceFigures, rounds []assertions.Round) la
 	const roundsShown = 6
 	span := over(r.Span, 0)
 	drawn := label{From: span.from, To: span.to, Label: trigger(r.Trigger, r.Client)}
+	if r.Moved > 0 {
+		drawn.Label += fmt.Sprintf(" · %d moved", r.Moved)
+	}
 	drawn.Details = append(drawn.Details, fmt.Sprintf("%s moved; %d had to", plural(r.Moved, "partition"), r.MinimumMoved))
 	if r.Pauses.Longest > 0 {
 		drawn.Details = append(drawn.Details, "Longest pause "+length(r.Pauses.Longest))

@@ -166,9 +166,8 @@ func describe(e *history.Event) string {
 // trigger says what set a rebalance off: "worker-2 joined".
 func trigger(cause history.Cause, client string) string {
 	words := strings.ReplaceAll(cmp.Or(string(cause), "cause not seen"), "-", " ")
-	switch cause {
-	case history.CauseJoined, history.CauseLeft, history.CauseRejoined:
-		return assertions.Printable(cmp.Or(client, "a member") + " " + words)
+	if verb, ok := strings.CutPrefix(words, "member "); ok && client != "" {
+		return assertions.Printable(client + " " + verb)
 	}
 	return assertions.Printable(joinPresent(": ", client, words))
 }

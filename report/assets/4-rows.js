@@ -112,7 +112,7 @@ function memberRow(lane, marked, toggle) {
     draw(pen) {
       pen.each(lane.memberships, (_, x, width) => pen.bar(x, width, fill, 0.4, 0.6));
       pen.each(lane.owns, (_, x, width) => pen.bar(x, width, fill));
-      pen.each(lane.owns, ({ value }, x, width) => pen.caption([`owns ${count(value)}`, count(value)], x + 5, width - 5, ink));
+      pen.each(lane.captions, ({ value }, x, width) => pen.caption([`owns ${count(value)}`, count(value)], x + 5, width - 5, ink));
       pen.each(lane.states, ({ from, to, value }, x, width) => {
         pen.bar(x, width, pen.hatch);
         pen.caption([`${STATES[value]} ${duration(to - from)}`, STATES[value]], x + 5, width - 5, pen.theme.ink, pen.theme.paper);
@@ -145,7 +145,7 @@ function partitionRow(partition, group, marked, isChosen) {
       pen.each(partition.overlaps, (grant, x, width) => pen.bar(x, width, ownerColours(grant.value)[0], 0, 0.5));
       if (!pen.roomy) return;
       pen.each(partition.commits, (_, x) => pen.bar(x, 1, "#000a", 0.82, 1));
-      pen.each(partition.served, ({ value }, x, width) => {
+      pen.each(partition.captions, ({ value }, x, width) => {
         pen.caption([owner(value)], x, width, isChosen(value) ? ownerColours(value)[1] : pen.theme.soft);
       });
       pen.each(partition.pauses, (pause, x, width) => {
@@ -189,7 +189,7 @@ function lagRow(group) {
       pen.each(group.lag, ({ value }, x, width) => value > 0 && pen.bar(x, width, pen.theme.lag, 1 - (0.75 * value) / peak, 1));
       pen.bar(pen.view.left, pen.view.right - pen.view.left, pen.theme.line, 1, 1);
       pen.height = 16;
-      pen.text(`peak in view: ${plural(peak, "record")}`, pen.view.left + 2, pen.theme.soft);
+      pen.text(`peak in view: ${plural(peak, "record")}`, pen.view.left + 6, pen.theme.soft);
     },
     tip: (pointer) => under(group.lag, pointer).map((l) => `Lag: ${plural(l.value, "record")} not yet committed`),
   };

@@ -4,12 +4,15 @@ function prepare(data) {
   for (const fault of data.faults) for (const key of ["windows", "hits"]) fault[key] = spans(fault[key]);
   for (const group of data.groups) {
     fillLists(group, "topics", "lanes", "partitions", "rebalances", "notes");
-    for (const lane of group.lanes) fillLists(lane, "memberships", "marks");
     for (const key of ["pauses", "lag"]) group[key] = spans(group[key]);
-    group.lanes.forEach((lane, index) => Object.assign(lane, { index, states: spans(lane.states), owns: spans(lane.owns) }));
+    group.lanes.forEach((lane, index) => {
+      fillLists(lane, "memberships", "marks");
+      Object.assign(lane, { index, states: spans(lane.states), owns: spans(lane.owns) });
+      lane.captions = captionRoom(lane.owns, lane.states);
+    });
     for (const partition of group.partitions) {
       for (const key of ["grants", "claims", "overlaps", "pauses", "commits", "failed"]) partition[key] = spans(partition[key]);
-      partition.served = outsidePauses(partition);
+      partition.captions = captionRoom(partition.grants, partition.pauses);
     }
   }
   return data;
@@ -30,9 +33,9 @@ function withPauses(group, rebalance) {
   return [from, to];
 }
 
-// outsidePauses finds where an owner's name can be written: the stretches of
-// one owner's grants that no pause covers.
-function outsidePauses({ grants, pauses }) {
+// captionRoom finds where grants can be labelled: the stretches that no pause
+// covers. A brief gap does not call for a new label.
+function captionRoom(grants, pauses) {
   const free = [];
   const add = (from, to, value) => {
     const last = free.at(-1);
