@@ -70,7 +70,7 @@ type Config struct {
 	// DialUpstream connects to that cluster. It defaults to plain TCP.
 	DialUpstream func(ctx context.Context, network, address string) (net.Conn, error)
 
-	// Recorder takes the history. The caller closes it, after the Front.
+	// Recorder takes the history. Give it [Config.Header], and close it after the Front.
 	Recorder *history.Recorder
 	// Logger is told why connections were closed. Nil discards that.
 	Logger *slog.Logger
@@ -123,10 +123,6 @@ func (c *Config) fillDefaults() {
 		c.Logger = slog.New(slog.DiscardHandler)
 	}
 	if c.Recorder == nil {
-		header := history.Header{Seed: c.Seed, Upstream: len(c.Upstream) > 0}
-		if !header.Upstream {
-			header.Settings = c.Settings.Map()
-		}
-		c.Recorder = history.NewRecorder(header)
+		c.Recorder = history.NewRecorder(c.Header())
 	}
 }

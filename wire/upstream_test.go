@@ -106,6 +106,7 @@ func TestFaultsBeforeAnotherCluster(t *testing.T) {
 			wantError(t, err, fault.Effect.Name()+" needs the built-in broker")
 		}
 		ranges, _ := apiVersions(c)
+		equal(t, "settings disclosed", r.Recorder().Header().Settings, cluster.cfg.Settings.Map())
 		equal(t, "the cluster's Fetch", ranges[kmsg.Fetch], [2]int16{4, 12})
 		equal(t, "a group that does not exist", must(r.Summary(t.Context(), group)).State, coordinator.Dead)
 
@@ -142,10 +143,10 @@ func TestAnUpstreamThatIsNotKafkaIsRefused(t *testing.T) {
 	l := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer l.Close()
 	go func() {
-		if conn, err := l.Accept(); err == nil {
-			defer conn.Close()
+		for conn, err := l.Accept(); err == nil; conn, err = l.Accept() {
 			_, _ = conn.Read(make([]byte, 100))
 			_, _ = conn.Write([]byte("HTTP/1.1 400 Bad Request\r\n\r\n"))
+			conn.Close()
 		}
 	}()
 	_, err := New(Config{Upstream: []string{l.Addr().String()}})
