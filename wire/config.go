@@ -105,6 +105,9 @@ func (c *Config) validate() error {
 }
 
 func (c *Config) fillDefaults() {
+	if c.Recorder == nil {
+		c.Recorder = history.NewRecorder(c.Header())
+	}
 	c.Brokers, c.DefaultPartitions = max(c.Brokers, 1), max(c.DefaultPartitions, 1)
 	c.maxConnections, c.maxHeld = cmp.Or(c.maxConnections, MaxConnections), cmp.Or(c.maxHeld, MaxHeld)
 	c.Host = cmp.Or(c.Host, "127.0.0.1")
@@ -121,8 +124,5 @@ func (c *Config) fillDefaults() {
 	}
 	if c.Logger == nil {
 		c.Logger = slog.New(slog.DiscardHandler)
-	}
-	if c.Recorder == nil {
-		c.Recorder = history.NewRecorder(c.Header())
 	}
 }
