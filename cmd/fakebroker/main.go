@@ -79,12 +79,16 @@ func main() {
 	os.Exit(int(status))
 }
 
+func newParser(cli *commands) *kong.Kong {
+	return kong.Must(cli, kong.Name("fakebroker"), kong.Description(description),
+		kong.Vars{"version": "fakebroker " + versionText()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 110}))
+}
+
 func execute(args []string) error {
 	unsetEmptyVariables()
 	var cli commands
-	parser := kong.Must(&cli, kong.Name("fakebroker"), kong.Description(description),
-		kong.Vars{"version": "fakebroker " + versionText()},
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 110}))
+	parser := newParser(&cli)
 	kongplete.Complete(parser, kongplete.WithPredictor("file", complete.PredictFiles("*")))
 
 	parsed, err := parser.Parse(args)

@@ -24,6 +24,7 @@ type runCommand struct {
 	Protocol string    `group:"Play" placeholder:"eager|cooperative|consumer" help:"Replace the scenario's default protocol."`
 	Repeat   count     `group:"Play" placeholder:"N" default:"1" help:"Play it this often, and count the failures. Reports show the worst run."`
 	Parallel count     `group:"Play" placeholder:"N" help:"How many repeats run side by side."`
+	Shrink   string    `group:"Play" placeholder:"FILE" predictor:"file" help:"If it fails, cut it down to the shortest scenario that fails in the same way, and save that."`
 	Upstream []address `group:"Play" placeholder:"HOST:PORT" help:"Play before this real Kafka cluster, on topics and groups of the run's own."`
 
 	criteriaFlags
@@ -46,7 +47,7 @@ Examples:
 func (c *runCommand) Run() error {
 	ctx, stop := untilSignal()
 	defer stop()
-	if err := c.checkPaths(c.Scenario, c.History); err != nil {
+	if err := c.checkPaths(c.Scenario, c.History, c.Shrink); err != nil {
 		return err
 	}
 	s, err := scenariofile.Load(c.Scenario)
@@ -70,24 +71,39 @@ func (c *runCommand) Run() error {
 		complain(err)
 		runs.CutShort(err.Error())
 	}
-	return cmp.Or(c.write(runs.Text, runs.JSON, runs.HTML, runs.JUnit), exitFor(runs.Verdict()))
+	err = c.write(runs.Text, runs.JSON, runs.HTML, runs.JUnit)
+	if c.Shrink != "" && len(runs.Worst.Failures) > 0 && ctx.Err() == nil {
+		err = errors.Join(err, c.shrink(ctx, runs.Worst))
+	}
+	return cmp.Or(err, exitFor(runs.Verdict()))
+}
+
+func (c *runCommand) startMeter() *progress.Meter {
+	if c.Quiet {
+		return progress.Start(io.Discard, false)
+	}
+	return progress.Start(os.Stderr, isTerminal(os.Stderr))
 }
 
 func (c *runCommand) play(ctx context.Context, s scenario.Scenario) (*tally.Tally, error) {
-	log := io.Writer(os.Stderr)
-	if c.Quiet {
-		log = io.Discard
-	}
-	meter := progress.Start(log, isTerminal(os.Stderr))
+	meter := c.startMeter()
 	defer meter.Close()
 	runner, runs := c.runner(meter), tally.New(int(c.Repeat))
 	if c.Repeat == 1 {
+		runner.Progress = func(at time.Duration, step string) {
+			step = assertions.Printable(step)
+			fmt.Fprintf(meter, "%7.3fs  %s\n", at.Seconds(), step)
+			meter.Set(step)
+		}
 		result, err := runner.Run(ctx, s)
 		runs.Add(result)
 		return runs, err
 	}
 	copies := func(yield func(scenario.Scenario) bool) {
-		for n := count(0); n < c.Repeat && yield(s); n++ {
+		for range c.Repeat {
+			if !yield(s) {
+				return
+			}
 		}
 	}
 	meter.Set(runs.Count())
@@ -110,14 +126,23 @@ func (c *runCommand) runner(meter *progress.Meter) scenario.Runner {
 		}
 		runner.Consumer = command
 	}
-	if c.Repeat == 1 {
-		runner.Progress = func(at time.Duration, step string) {
-			step = assertions.Printable(step)
-			fmt.Fprintf(meter, "%7.3fs  %s\n", at.Seconds(), step)
-			meter.Set(step)
-		}
-	}
 	return runner
+}
+
+func (c *runCommand) shrink(ctx context.Context, failed *scenario.Result) error {
+	meter := c.startMeter()
+	defer meter.Close()
+	meter.Set("shrinking")
+	shrunk := c.runner(meter).Shrink(ctx, failed)
+	text, err := scenariofile.Marshal(shrunk.Result.Scenario)
+	if err == nil {
+		err = os.WriteFile(c.Shrink, text, 0o666)
+	}
+	if err == nil {
+		fmt.Fprintf(meter, "shrunk from %d steps to %d, which failed %d of %d runs; saved as %s\n",
+			len(failed.Scenario.Steps), len(shrunk.Result.Scenario.Steps), shrunk.Failed, shrunk.Tried, c.Shrink)
+	}
+	return err
 }
 
 // saveHistory keeps the evidence of a failure unasked, since it may never repeat.

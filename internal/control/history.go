@@ -56,7 +56,7 @@ func streamHistory(c *call) error {
 	lines, flusher := json.NewEncoder(c.w), http.NewResponseController(c.w)
 	for {
 		if len(events) == 0 && flusher.Flush() != nil {
-			return nil //nolint:nilerr // The reader has left.
+			return nil // the reader has left
 		}
 		select {
 		case e := <-events:

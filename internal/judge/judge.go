@@ -20,7 +20,8 @@ type Criteria struct {
 
 // Judge checks a history. It fails if the criteria name something unknown.
 func (c Criteria) Judge(h *history.History) (*assertions.Result, error) {
-	checks, err := assertions.Defaults(), error(nil)
+	var err error
+	checks := assertions.Defaults()
 	if len(c.Only) > 0 {
 		if checks, err = assertions.Named(c.Only...); err != nil {
 			return nil, err

@@ -31,13 +31,10 @@ func New(w io.Writer) *Log {
 	go func() {
 		defer close(l.done)
 		for next := <-l.lines; next != nil; next = <-l.lines {
-			io.WriteString(w, next())
-			if len(l.lines) == 0 && l.dropped.Load() > 0 {
-				fmt.Fprintf(w, "(%d lines left out: the log is read too slowly; the history has the events)\n", l.dropped.Swap(0))
+			fmt.Fprint(w, next())
+			if dropped := l.dropped.Swap(0); dropped > 0 {
+				fmt.Fprintf(w, "(%d lines left out: the log is read too slowly; the history has the events)\n", dropped)
 			}
-		}
-		if dropped := l.dropped.Load(); dropped > 0 {
-			fmt.Fprintf(w, "(%d lines left out)\n", dropped)
 		}
 	}()
 	return l
