@@ -72,7 +72,7 @@ func configure(s contract.Settings) kafka.ReaderConfig {
 		CommitInterval:         s.CommitInterval,
 		WatchPartitionChanges:  true,
 		PartitionWatchInterval: s.MetadataRefresh,
-		MaxWait:                s.FetchWait(),
+		MaxWait:                s.Session / 4, // also the read deadline, so a shorter one keeps breaking connections
 		ReadBatchTimeout:       s.RequestTimeout(),
 		JoinGroupBackoff:       s.Backoff(),
 		ReadBackoffMin:         s.Backoff(),

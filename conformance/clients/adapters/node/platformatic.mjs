@@ -57,34 +57,38 @@ async function commit (messages) {
   }
 }
 
+let stopping = false
+let committing = Promise.resolve()
+
 async function read (consumer) {
   const stream = await consumer.consume({ topics: c.topics, mode: 'committed', fallbackMode: 'earliest' })
   const latest = new Map()
   for await (const message of stream) {
+    if (stopping) return
     c.owns(consumer.assignments ?? [])
     c.consumed(message.topic, message.partition, 1, message.offset, message.offset)
     latest.set(`${message.topic}:${message.partition}`, message)
     if (stream.readableLength === 0) {
-      await commit([...latest.values()])
+      committing = commit([...latest.values()])
+      await committing
       latest.clear()
     }
   }
 }
 
-// Consumes until stopped. After an error that is not fatal it resolves false, and a new consumer takes over.
+// Consumes until stopped, or until an error that is not fatal, after which a new consumer takes over.
 async function session (stopped) {
   const consumer = newConsumer()
   try {
-    return await new Promise((resolve, reject) => {
+    await new Promise((resolve, reject) => {
       consumer.on('error', reject)
       consumer.on('consumer:heartbeat:error', ({ error }) => fatal(error) && reject(error))
-      read(consumer).then(() => resolve(false), reject)
-      stopped.then(() => resolve(true))
+      read(consumer).then(resolve, reject)
+      stopped.then(() => committing).then(resolve, reject)
     })
   } catch (error) {
     if (fatal(error) || !String(error.code).startsWith('PLT_KFK')) throw error
     console.error('starting again after:', error)
-    return false
   } finally {
     await consumer.close(true).catch(error => console.error('close:', error))
     c.owns([])
@@ -92,5 +96,9 @@ async function session (stopped) {
 }
 
 await c.main(async stopped => {
-  while (!await session(stopped)) await sleep(c.backoff)
+  stopped.then(() => { stopping = true })
+  while (!stopping) {
+    await session(stopped)
+    if (!stopping) await sleep(c.backoff)
+  }
 })

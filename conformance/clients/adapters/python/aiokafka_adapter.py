@@ -106,7 +106,9 @@ async def consume():
             await consumer.start()
             await retry(lambda: read(consumer, progress))
         finally:
-            await consumer.stop()
+            owned = consumer.assignment()
+            await consumer.stop()  # this does not call the listener
+            c.revoked(owned)
 
     c.assignor(ASSIGNORS)
     c.started()

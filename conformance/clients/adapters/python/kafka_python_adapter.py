@@ -1,12 +1,15 @@
 """An at-least-once consumer on kafka-python.
 
-Automatic commits give that guarantee because every record is processed before the next poll or close.
+It iterates, and automatic commits cover only the records that the loop has finished with. It does not call
+poll() with a short timeout: in 3.0.13, one that expires during a leader's rejoin can stall the member for good.
 """
 
+import contextlib
 import logging
+import signal
 import time
 
-from kafka import ConsumerRebalanceListener, KafkaConsumer
+from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssignor
 from kafka.coordinator.assignors.range import RangePartitionAssignor
 from kafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
@@ -23,11 +26,18 @@ ASSIGNORS = {
 }
 
 
-class Listener(ConsumerRebalanceListener):
+class Progress(ConsumerRebalanceListener):
+    """The offsets processed in the partitions that are ours."""
+
+    def __init__(self):
+        self.offsets = {}
+
     def on_partitions_assigned(self, assigned):
         c.assigned(assigned)
 
     def on_partitions_revoked(self, revoked):
+        for partition in revoked:
+            self.offsets.pop(partition, None)
         c.revoked(revoked)
 
 
@@ -58,28 +68,44 @@ def configure():
     )
 
 
-def poll(consumer):
+def read(consumer, progress):
+    while True:
+        try:
+            for record in consumer:
+                c.consumed(record.topic, record.partition, 1, record.offset, record.offset)
+                progress.offsets[TopicPartition(record.topic, record.partition)] = OffsetAndMetadata(record.offset + 1, "", -1)
+        except KafkaError as error:
+            if not (error.retriable or isinstance(error, KafkaTimeoutError)):
+                raise
+            logging.warning("retrying after: %r", error)
+            time.sleep(c.backoff / 1000)
+
+
+def commit_last(consumer, offsets):
     try:
-        return consumer.poll(timeout_ms=c.fetch_wait)
+        consumer.commit(offsets, timeout_ms=c.session)
+        report_commit(offsets, None)
     except KafkaError as error:
-        if not (error.retriable or isinstance(error, KafkaTimeoutError)):
-            raise
-        logging.warning("retrying after: %r", error)
-        time.sleep(c.backoff / 1000)
-        return {}
+        report_commit(offsets, error)
 
 
 def consume():
     config = configure()
-    c.started()
-    consumer = KafkaConsumer(**config)
-    try:
-        consumer.subscribe(c.topics, listener=Listener())
-        while not c.stopping:
-            for p, records in poll(consumer).items():
-                c.consumed(p.topic, p.partition, len(records), records[0].offset, records[-1].offset)
-    finally:
-        consumer.close()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    progress = Progress()
+    with contextlib.suppress(KeyboardInterrupt):
+        c.started()
+        consumer = KafkaConsumer(**config)
+        try:
+            consumer.subscribe(c.topics, listener=progress)
+            read(consumer, progress)
+        except KeyboardInterrupt:
+            # The interrupt may fall between taking a record and processing it, so the position is not safe to commit.
+            if progress.offsets:
+                commit_last(consumer, dict(progress.offsets))
+        finally:
+            consumer.close(autocommit=False)
 
 
 c.main(consume)

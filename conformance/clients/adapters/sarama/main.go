@@ -94,6 +94,8 @@ func configure(s contract.Settings) *sarama.Config {
 	c.Consumer.Retry.Backoff = s.Backoff()
 	c.Consumer.Offsets.Initial = sarama.OffsetOldest
 	c.Consumer.Offsets.AutoCommit.Interval = s.CommitInterval
+	// With no retention, 1.40 sends OffsetCommit v1, which Kafka 4 no longer serves.
+	c.Consumer.Offsets.Retention = 7 * 24 * time.Hour
 	c.Consumer.Group.InstanceId = s.InstanceID
 	c.Consumer.Group.Session.Timeout = s.Session
 	c.Consumer.Group.Heartbeat.Interval = s.Heartbeat
