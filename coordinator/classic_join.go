@@ -224,7 +224,7 @@ func (g *classicGroup) renew(m *classicMember) (oldID string) {
 	oldID = m.id
 	g.failParked(m, fencedInstanceID)
 	g.strike(m)
-	m.id = g.c.newClassicID(*m.instance)
+	m.id, m.isNew = g.c.newClassicID(*m.instance), false
 	g.enrol(m)
 	g.keepAlive(m)
 	g.emit(Event{Kind: MemberReplaced, Replaced: oldID}, m.who())

@@ -37,7 +37,7 @@ func TestGeneratedSequences(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			c.Steps = untilFreeChoice(steps)
+			c.Steps = untilStaleTimer(untilFreeChoice(steps))
 			mu.Lock()
 			compared += len(c.Steps)
 			mu.Unlock()

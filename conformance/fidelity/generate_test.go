@@ -160,6 +160,9 @@ func (f family) draw(t *rapid.T) []fidelity.Step {
 	for range waits {
 		for range 12 {
 			next := pick(t, turns)
+			if f.timed && strings.Contains(next.pattern, "epoch=0") {
+				next.pattern = "describe; " + next.pattern // for untilStaleTimer
+			}
 			steps = append(steps, expand(t, next.pattern, next.member)...)
 		}
 		if f.timed {
@@ -201,6 +204,20 @@ func untilFreeChoice(steps []fidelity.Step) []fidelity.Step {
 			return steps[:i]
 		}
 		leader, removals = named[1], false
+	}
+	return steps
+}
+
+// untilStaleTimer cuts the transcript before time passes in a group that was
+// downgraded and upgraded again, where fakebroker differs on purpose.
+func untilStaleTimer(steps []fidelity.Step) []fidelity.Step {
+	story := []string{"beat", "describe", "beat", "wait"} // each succeeds only in one kind of group
+	for i, step := range steps {
+		if step.Verb() == story[0] && (step.Verb() == "wait" || strings.HasPrefix(step.Replies[0], "<- ok")) {
+			if story = story[1:]; len(story) == 0 {
+				return steps[:i]
+			}
+		}
 	}
 	return steps
 }

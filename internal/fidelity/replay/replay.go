@@ -4,6 +4,7 @@ package replay
 
 import (
 	"net"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -14,10 +15,17 @@ import (
 	"example.com/fakebroker/internal/fidelity"
 )
 
-// Check fails the test unless fakebroker gives the case's recorded replies.
+// Check fails the test unless fakebroker gives the case's recorded replies. A
+// comment "# fakebroker <- ..." after a step marks a deliberate difference.
 func Check(t *testing.T, c *fidelity.Case) {
 	t.Helper()
-	if diff := fidelity.Diff(c.Script(), Play(t, c)); diff != "" {
+	want := slices.Clone(c.Script())
+	for i, step := range want {
+		if reply, ok := strings.CutPrefix(step.Text, "# fakebroker <- "); ok {
+			want[i-1].Replies = []string{"<- " + reply}
+		}
+	}
+	if diff := fidelity.Diff(want, Play(t, c)); diff != "" {
 		t.Errorf("fakebroker (got) differs from Kafka (want):\n%s", diff)
 	}
 }
