@@ -193,13 +193,16 @@ func (p Protocol) has(assignor string) bool { return slices.Contains(assignors[p
 // resolve fills in everything that c leaves unset.
 func (s *Scenario) resolve(c Client) Client {
 	c = c.over(s.Defaults)
-	timings := testTimings
+	usual := testTimings
 	if s.Profile == kafkaProfile {
-		timings = kafkaTimings
+		usual = kafkaTimings
 	}
-	timings.RebalanceTimeout = cmp.Or(c.MaxPollInterval, timings.RebalanceTimeout)
-	timings.Heartbeat = min(timings.Heartbeat, cmp.Or(c.SessionTimeout, timings.SessionTimeout)/3)
-	c = c.over(timings).over(Client{Group: DefaultGroup, Topics: []string{s.Topics[0].Name}, Reset: Earliest, Commit: CommitAuto, RecordsPerPoll: 500})
+	usual.RebalanceTimeout = cmp.Or(c.MaxPollInterval, usual.RebalanceTimeout)
+	usual.Heartbeat = min(usual.Heartbeat, cmp.Or(c.SessionTimeout, usual.SessionTimeout)/3)
+	usual.Group, usual.Reset, usual.Commit, usual.RecordsPerPoll = DefaultGroup, Earliest, CommitAuto, 500
+	if c = filled(c, usual); c.Topics == nil && c.Pattern == "" {
+		c.Topics = []string{s.Topics[0].Name}
+	}
 	for _, p := range []Protocol{Eager, KIP848} {
 		if c.Protocol == "" && p.offers(c.Assignor) {
 			c.Protocol = p

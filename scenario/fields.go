@@ -21,9 +21,10 @@ func fieldKey(field reflect.StructField) string {
 // setKeys names the fields of a struct that are set.
 func setKeys[T any](structure T) []string {
 	var keys []string
-	for field, value := range reflect.ValueOf(structure).Fields() {
-		if !isUnset(value) {
-			keys = append(keys, fieldKey(field))
+	value := reflect.ValueOf(structure)
+	for i := range value.NumField() {
+		if !isUnset(value.Field(i)) {
+			keys = append(keys, fieldKey(value.Type().Field(i)))
 		}
 	}
 	return keys
@@ -33,8 +34,8 @@ func setKeys[T any](structure T) []string {
 func filled[T any](structure, base T) T {
 	into, from := reflect.ValueOf(&structure).Elem(), reflect.ValueOf(&base).Elem()
 	for i := range into.NumField() {
-		if field := into.Field(i); field.IsZero() {
-			field.Set(from.Field(i))
+		if fallback := from.Field(i); !fallback.IsZero() && into.Field(i).IsZero() {
+			into.Field(i).Set(fallback)
 		}
 	}
 	return structure

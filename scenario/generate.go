@@ -118,7 +118,10 @@ func (g Generator) Scenario(n int) Scenario {
 // Scenarios yields the seed's first Runs scenarios.
 func (g Generator) Scenarios() iter.Seq[Scenario] {
 	return func(yield func(Scenario) bool) {
-		for n := 0; n < cmp.Or(g.Runs, 100) && yield(g.Scenario(n)); n++ {
+		for n := range cmp.Or(g.Runs, 100) {
+			if !yield(g.Scenario(n)) {
+				return
+			}
 		}
 	}
 }

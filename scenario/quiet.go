@@ -47,7 +47,8 @@ func (p *play) quietPeriod(ctx context.Context) (*assertions.Result, error) {
 		if !skipped || time.Now().After(deadline) || !p.busySince(ctx, handled) {
 			return checks, context.Cause(ctx)
 		}
-		for p.busySince(ctx, p.handled.Load()) && time.Now().Before(deadline) {
+		for busy := true; busy && time.Now().Before(deadline); {
+			busy = p.busySince(ctx, p.handled.Load())
 		}
 	}
 	return nil, context.Cause(ctx)
@@ -118,7 +119,7 @@ func (p *play) settle(ctx context.Context) error {
 			if err := p.cluster.AwaitDrained(ctx, group); err != nil {
 				return err
 			}
-			if after, _, err := p.covered(ctx, group); err != nil || after != before {
+			if after, err := p.cluster.Group(ctx, group); err != nil || after.Generation != before {
 				return cmp.Or(err, fmt.Errorf("group %q keeps rebalancing", group))
 			}
 			return nil

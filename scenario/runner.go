@@ -123,7 +123,8 @@ func (r Runner) runNumbered(ctx context.Context, scenarios iter.Seq[Scenario]) i
 				}
 			}
 		}
-		for ; open > 0 && yield(<-finished); open-- {
+		for open > 0 && yield(<-finished) {
+			open--
 		}
 	}
 }
@@ -139,14 +140,18 @@ func (r Runner) parallel() int {
 	return cmp.Or(max(r.Parallel, 0), perProcessor*runtime.GOMAXPROCS(0))
 }
 
+func copies(s Scenario, n int) iter.Seq[Scenario] {
+	return func(yield func(Scenario) bool) {
+		for left := n; left > 0 && yield(s); {
+			left--
+		}
+	}
+}
+
 // Repeat plays a scenario n times, side by side, and returns the results that
 // have [Result.Failures]. It stops at the first error.
 func (r Runner) Repeat(ctx context.Context, s Scenario, n int) (failed []*Result, err error) {
-	copies := func(yield func(Scenario) bool) {
-		for i := 0; i < n && yield(s); i++ {
-		}
-	}
-	for result, err := range r.RunAll(ctx, copies) {
+	for result, err := range r.RunAll(ctx, copies(s, n)) {
 		if err != nil {
 			return failed, fmt.Errorf("repeat the scenario: %w", err)
 		}

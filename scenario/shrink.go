@@ -3,7 +3,6 @@ package scenario
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 )
 
@@ -62,7 +61,7 @@ type shrinker struct {
 func (s *shrinker) measure(ctx context.Context) {
 	const runs = 20
 	s.Failed, s.Tried = 0, 0
-	for result, err := range s.RunAll(ctx, slices.Values(slices.Repeat([]Scenario{s.Result.Scenario}, runs))) {
+	for result, err := range s.RunAll(ctx, copies(s.Result.Scenario, runs)) {
 		if s.Played++; err == nil {
 			if s.Tried++; result.Failed(s.Kind) {
 				s.Failed++

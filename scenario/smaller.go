@@ -59,7 +59,8 @@ func (s Scenario) merges() []edit {
 	var edits []edit
 	for j, later := range s.Steps {
 		i := j - 1
-		for ; i >= 0 && !slices.Equal(setKeys(s.Steps[i]), setKeys(later)); i-- {
+		for i >= 0 && !slices.Equal(setKeys(s.Steps[i]), setKeys(later)) {
+			i--
 		}
 		if i < 0 || later.Wait == 0 && len(*later.clients()) == 0 || later.With != nil {
 			continue

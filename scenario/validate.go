@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"example.com/fakebroker/assertions"
@@ -98,6 +99,13 @@ func (s *Scenario) validateCluster() error {
 	if len(s.Topics) == 0 {
 		return at(errors.New("list at least one topic"), "topics")
 	}
+	return cmp.Or(within(s.Brokers, MaxBrokers, "brokers"), within(len(s.Clients), MaxClients, "clients"), s.validateSettings())
+}
+
+func (s *Scenario) validateSettings() error {
+	if len(s.Settings) == 0 {
+		return nil
+	}
 	if _, err := coordinator.NewSettings(s.Profile, s.Settings); err != nil {
 		for name := range s.Settings {
 			if text := err.Error(); strings.HasPrefix(text, "setting "+name+"=") || strings.HasPrefix(text, "unknown setting "+strconv.Quote(name)) {
@@ -106,7 +114,7 @@ func (s *Scenario) validateCluster() error {
 		}
 		return at(err, "settings")
 	}
-	return cmp.Or(within(s.Brokers, MaxBrokers, "brokers"), within(len(s.Clients), MaxClients, "clients"))
+	return nil
 }
 
 var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
@@ -235,11 +243,15 @@ func (c Client) validateResolved() error {
 	return nil
 }
 
-func (e Expect) validate() error {
-	var checks []string
+var checkNames = sync.OnceValue(func() (names []string) {
 	for _, check := range assertions.Defaults() {
-		checks = append(checks, check.Name)
+		names = append(names, check.Name)
 	}
+	return names
+})
+
+func (e Expect) validate() error {
+	checks := checkNames()
 	for _, list := range []struct {
 		key, what    string
 		names, known []string

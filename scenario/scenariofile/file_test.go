@@ -73,7 +73,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		line int
 		want string
 	}{
-		{preamble + "  - strat: b", 6, `steps[1].strat: unknown key (did you mean "start"?)`},
+		{preamble + "  - stard: b", 6, `steps[1].stard: unknown key (did you mean "start"?)`},
 		{preamble + "  - wait: 5", 6, `bad duration "5"`},
 		{preamble + "  - wait: -5s", 6, "not between"},
 		{preamble + "  - stop:\n    - a\n    - c", 8, `undefined client "c" (have "a", "b")`},

@@ -66,7 +66,7 @@ func TestSchemaJudgesFilesAsTheParserDoes(t *testing.T) {
 			t.Errorf("%v\n%s", err, text)
 		}
 	}
-	for _, step := range []string{"wait: 5", "strat: a", "await: settled", "inject: {effect: {dely: 1s}}", "produce: {count: many}"} {
+	for _, step := range []string{"wait: 5", "stard: a", "await: settled", "inject: {effect: {dely: 1s}}", "produce: {count: many}"} {
 		if validate([]byte(preamble+"  - "+step)) == nil {
 			t.Errorf("the schema accepts %q", step)
 		}
