@@ -113,6 +113,7 @@ func (r Runner) check(t T, scenarios iter.Seq[Scenario], regenerate func(n int) 
 	case err != nil:
 		t.Fatalf("%v", err)
 	case x.Failed != nil:
+		r.save(t, x.Failed) // The test may time out while it shrinks.
 		shrunk := r.Shrink(context.Background(), x.Failed)
 		saved, path := r.save(t, shrunk.Result)
 		settings := regenerate(x.FailedAt)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -35,31 +36,41 @@ func (p *play) start(ctx context.Context, names []string) error {
 		}
 		starting[name] = in
 	}
-	stopWatching := p.watchForContact(starting)
+	p.watchForContact(starting)
 	for _, name := range names {
 		p.launch(starting[name])
 	}
-	if p.unreachable() {
-		return nil // The watch ends with the cluster.
-	}
-	defer stopWatching()
 	limit := cmp.Or(p.ConnectTimeout, 20*time.Second)
-	deadline := time.NewTimer(limit)
-	defer deadline.Stop()
+	wait, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
 	for _, name := range names {
+		if p.faulted(func(f faults.Fault) bool { return isolates(f, name) }) {
+			continue
+		}
+		in, err := starting[name], error(nil)
 		select {
-		case <-starting[name].connected:
-		case <-starting[name].ended:
-			if err := starting[name].failure; err != nil {
-				return err
+		case <-in.connected:
+		case <-in.ended:
+			err = in.failure
+		case <-wait.Done():
+			if !isClosed(in.connected) {
+				err = p.neverConnected(in, limit)
 			}
-		case <-deadline.C:
-			return p.neverConnected(starting[name], limit)
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		}
+		// A broker that is down is a fair reason not to have connected.
+		if err != nil && (errors.Is(err, ErrUnsupported) || !p.faulted(func(f faults.Fault) bool { return f.Effect.RestartBroker != nil })) {
+			return err
 		}
 	}
 	return nil
+}
+
+func (p *play) faulted(is func(faults.Fault) bool) bool {
+	return slices.ContainsFunc(p.cluster.Faults(), func(in *faults.Injected) bool { return in.Hits() > 0 && is(in.Fault()) })
+}
+
+func isolates(f faults.Fault, client string) bool {
+	return f.Effect.Isolate != nil && cmp.Or(f.Effect.Isolate.Client, f.Match.Client, client) == client
 }
 
 func (p *play) neverConnected(in *instance, limit time.Duration) error {
@@ -73,23 +84,29 @@ func (p *play) neverConnected(in *instance, limit time.Duration) error {
 	return fmt.Errorf("client %q sent no request in %s (%s)%s", in.client.Name, limit, cure, in.printed())
 }
 
-// watchForContact closes each instance's connected at its first request.
-func (p *play) watchForContact(starting map[string]*instance) (stop func()) {
-	since, contacts := p.cluster.Now(), map[string]func(){}
-	for name, in := range starting {
-		contacts[name] = sync.OnceFunc(func() { close(in.connected) })
-	}
-	return p.cluster.Watch(func(e *history.Event) {
-		heard := e.Exchange != nil || e.Fault != nil && e.Fault.Exchange != 0
-		if contact := contacts[e.Client]; contact != nil && heard && e.At > since {
-			contact()
+// watchForContact closes each instance's connected at its first request. The
+// watch ends when all have, or with the cluster.
+func (p *play) watchForContact(starting map[string]*instance) {
+	var (
+		mu   sync.Mutex
+		stop func()
+	)
+	since, awaited := p.cluster.Now(), maps.Clone(starting)
+	mu.Lock()
+	defer mu.Unlock()
+	stop = p.cluster.Watch(func(e *history.Event) {
+		if heard := e.Exchange != nil || e.Fault != nil && e.Fault.Exchange != 0; !heard || e.At < since || starting[e.Client] == nil {
+			return
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		if in := awaited[e.Client]; in != nil {
+			close(in.connected)
+			if delete(awaited, e.Client); len(awaited) == 0 {
+				stop()
+			}
 		}
 	})
-}
-
-// unreachable reports whether a fault may keep a new client from being heard.
-func (p *play) unreachable() bool {
-	return slices.ContainsFunc(p.cluster.Faults(), func(in *faults.Injected) bool { return in.Fault().Effect.Isolate != nil && in.Hits() > 0 })
 }
 
 func (p *play) consumerFor(c Client) Consumer {

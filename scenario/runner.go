@@ -55,7 +55,7 @@ type Runner struct {
 	// MaxQuiet ends a quiet period in which the group neither settles nor is
 	// convicted. The default is 2m, or 1h in virtual time or the kafka profile.
 	MaxQuiet time.Duration
-	// ShrinkTime limits [Runner.Shrink], in real time. The default is 1m.
+	// ShrinkTime limits [Runner.Shrink], in real time. The default is 2m.
 	ShrinkTime time.Duration
 	// SaveDir is where a test's failures are saved. The default is
 	// testdata/fakebroker.

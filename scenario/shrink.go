@@ -34,7 +34,7 @@ func (r Runner) Shrink(ctx context.Context, failed *Result) *Shrunk {
 	}
 	s := &shrinker{Runner: r, Shrunk: Shrunk{Result: failed, Kind: failed.Failures[0].Kind}, rejected: map[string]int{}}
 	s.Progress = nil
-	limited, cancel := context.WithTimeout(ctx, cmp.Or(r.ShrinkTime, time.Minute))
+	limited, cancel := context.WithTimeout(ctx, s.budget())
 	defer cancel()
 	// The first pass is a quick one, which is all that a sure failure needs.
 	for tries, done := 3, 0; tries > done; tries, done = s.triesNeeded(), tries {
@@ -58,8 +58,13 @@ type shrinker struct {
 	rejected map[string]int
 }
 
+func (s *shrinker) budget() time.Duration { return cmp.Or(s.ShrinkTime, 2*time.Minute) }
+
+// measure has time of its own, so that it is done even if shrinking is not.
 func (s *shrinker) measure(ctx context.Context) {
 	const runs = 20
+	ctx, cancel := context.WithTimeout(ctx, max(s.budget(), 2*s.Result.History.End))
+	defer cancel()
 	s.Failed, s.Tried = 0, 0
 	for result, err := range s.RunAll(ctx, copies(s.Result.Scenario, runs)) {
 		if s.Played++; err == nil {
@@ -98,7 +103,7 @@ func (s *shrinker) improve(ctx context.Context, tries int) bool {
 		}
 	}
 	trials := func(yield func(Scenario) bool) {
-		for next := nextTrial(candidates, tries); next != nil; next = nextTrial(candidates, tries) {
+		for next := s.nextTrial(candidates, tries); next != nil; next = s.nextTrial(candidates, tries) {
 			next.started++
 			if started = append(started, next); !yield(next.Scenario) {
 				return
@@ -123,14 +128,19 @@ func (s *shrinker) improve(ctx context.Context, tries int) bool {
 }
 
 // nextTrial goes round the candidates, smallest first, but follows up at once on
-// one that has failed.
-func nextTrial(candidates []*candidate, tries int) (next *candidate) {
+// one that has failed. In real time, where waiting is the cost, it starts each
+// twice at a go.
+func (s *shrinker) nextTrial(candidates []*candidate, tries int) (next *candidate) {
+	together := 2
+	if s.VirtualTime != nil {
+		together = 1
+	}
 	for _, c := range candidates {
 		switch {
 		case c.started >= tries+c.failing:
 		case c.failing > 0:
 			return c
-		case next == nil || c.started < next.started:
+		case next == nil || c.started/together < next.started/together:
 			next = c
 		}
 	}
