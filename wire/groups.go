@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.com/fakebroker/coordinator"
+	"example.com/fakebroker/internal/seam"
 )
 
 // groups gives the coordinator what it lacks: a lock, a clock, and connections to answer on.
@@ -14,6 +15,7 @@ type groups struct {
 
 	mu     sync.Mutex
 	core   *coordinator.Coordinator
+	handle seam.Handler // core.Handle, except in this module's tests of the checks
 	token  coordinator.Token
 	asking *exchange // the request being handled, whose token is the latest
 	parked map[coordinator.Token]*exchange
@@ -22,11 +24,13 @@ type groups struct {
 }
 
 func newGroups(f *Front) *groups {
-	return &groups{
+	g := &groups{
 		front:  f,
 		core:   coordinator.New(coordinator.Config{Settings: f.cfg.Settings, Seed: f.cfg.Seed, Brokers: f.cfg.Brokers}),
 		parked: map[coordinator.Token]*exchange{},
 	}
+	g.handle = seam.For(f.cfg.Seed, g.core)
+	return g
 }
 
 // lock takes the lock, and fires the timers that are due, so that what they do is recorded first.
@@ -91,7 +95,7 @@ func (g *groups) serve(x *exchange) error {
 	g.token++
 	token := g.token
 	g.asking = x
-	g.emit(g.core.Handle(now, x.forCoordinator(token)))
+	g.emit(g.handle(now, x.forCoordinator(token)))
 	parked := g.asking != nil
 	if parked {
 		if x.settled == nil {

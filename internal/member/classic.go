@@ -3,8 +3,8 @@ package member
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -13,32 +13,12 @@ import (
 	"example.com/fakebroker/internal/consumerproto"
 )
 
-// Assignor shares out sorted partitions, given each member's topics by member id.
-type Assignor func(subscriptions map[string][]string, partitions []history.Partition) map[string][]history.Partition
-
-// RoundRobin deals each partition to the next member that subscribes to its topic.
-func RoundRobin(subscriptions map[string][]string, partitions []history.Partition) map[string][]history.Partition {
-	members := slices.Sorted(maps.Keys(subscriptions))
-	plan, next := map[string][]history.Partition{}, 0
-	for _, p := range partitions {
-		for range members {
-			member := members[next%len(members)]
-			next++
-			if slices.Contains(subscriptions[member], p.Topic) {
-				plan[member] = append(plan[member], p)
-				break
-			}
-		}
-	}
-	return plan
-}
-
-const assignorName = "roundrobin"
-
-// classic is the eager JoinGroup and SyncGroup protocol.
+// classic is the JoinGroup and SyncGroup protocol, eager or cooperative.
 type classic struct {
 	*Member
 	joined bool
+	// ownedIn is the generation of the last assignment.
+	ownedIn int32
 	// led and dealt are what a leader last assigned from.
 	led   map[string][]string
 	dealt []history.Partition
@@ -50,7 +30,7 @@ func (c *classic) step(ctx context.Context) error {
 			return err
 		}
 	}
-	for !c.joined {
+	for !c.joined && !c.gaveUp {
 		if err := c.absorb(c.join(ctx)); err != nil {
 			return err
 		}
@@ -61,8 +41,13 @@ func (c *classic) step(ctx context.Context) error {
 // absorb turns the errors that ask for a new join into that join.
 func (c *classic) absorb(err error) error {
 	switch {
+	case errors.Is(err, kerr.UnknownMemberID) && c.has(IgnoresFencing):
+		return nil
 	case errors.Is(err, kerr.UnknownMemberID):
-		c.id = ""
+		c.id, c.gaveUp = "", c.has(GivesUpWhenRemoved)
+	case errors.Is(err, kerr.RebalanceInProgress) && c.config.Cooperative:
+		c.joined = false
+		return nil
 	case errors.Is(err, kerr.RebalanceInProgress), errors.Is(err, kerr.IllegalGeneration), errors.Is(err, kerr.MemberIDRequired):
 	default:
 		return err
@@ -80,8 +65,8 @@ func (c *classic) heartbeat(ctx context.Context) error {
 		return err
 	}
 	err = kerr.ErrorForCode(reply.ErrorCode)
-	if err == nil && c.led != nil {
-		if err = c.cluster.refresh(ctx, c.config.MetadataRefresh); err == nil && !slices.Equal(c.dealt, c.subscribed()) {
+	if err == nil && c.led != nil && !c.has(IgnoresNewPartitions) {
+		if err = c.cluster.refresh(ctx, c.config.MetadataRefresh); err == nil && (!slices.Equal(c.dealt, c.subscribed()) || c.wantsRejoin()) {
 			err = kerr.RebalanceInProgress
 		}
 	}
@@ -91,7 +76,7 @@ func (c *classic) heartbeat(ctx context.Context) error {
 	if !c.mayRelease() {
 		return nil
 	}
-	if failed := c.commit(ctx); failed != nil {
+	if failed := c.commitToRelease(ctx); failed != nil {
 		return failed
 	}
 	return err
@@ -100,15 +85,23 @@ func (c *classic) heartbeat(ctx context.Context) error {
 func (c *classic) join(ctx context.Context) error {
 	subscription := kmsg.NewConsumerMemberMetadata()
 	subscription.Topics = c.config.Topics
+	if c.config.Cooperative {
+		subscription.Version = 2
+	}
+	for _, t := range byTopic(c.owned) {
+		subscription.Generation = c.ownedIn
+		subscription.OwnedPartitions = append(subscription.OwnedPartitions, kmsg.ConsumerMemberMetadataOwnedPartition{Topic: t.Topic, Partitions: t.Indexes})
+	}
 	request := kmsg.NewPtrJoinGroupRequest()
 	request.Group, request.MemberID, request.InstanceID = c.config.Group, c.id, c.instance()
 	request.SessionTimeoutMillis, request.RebalanceTimeoutMillis = millis(c.config.SessionTimeout), millis(c.config.RebalanceTimeout)
 	request.ProtocolType = consumerproto.ProtocolType
-	request.Protocols = []kmsg.JoinGroupRequestProtocol{{Name: assignorName, Metadata: subscription.AppendTo(nil)}}
-	reply, err := request.RequestWith(ctx, c.cluster.group())
+	request.Protocols = []kmsg.JoinGroupRequestProtocol{{Name: c.config.Assignor, Metadata: subscription.AppendTo(nil)}}
+	answer, err := c.await(ctx, request)
 	if err != nil {
 		return err
 	}
+	reply := answer.(*kmsg.JoinGroupResponse)
 	if reply.MemberID != "" {
 		c.id = reply.MemberID
 	}
@@ -128,51 +121,44 @@ func (c *classic) join(ctx context.Context) error {
 	return c.sync(ctx, plan)
 }
 
-func (c *classic) lead(ctx context.Context, members []kmsg.JoinGroupResponseMember) ([]kmsg.SyncGroupRequestGroupAssignment, error) {
-	if err := c.cluster.refresh(ctx, 0); err != nil {
+// await waits for a request that the coordinator may park. A cooperative member
+// goes on reading what it owns meanwhile.
+func (c *classic) await(ctx context.Context, request kmsg.Request) (reply kmsg.Response, err error) {
+	coordinator, err := c.cluster.group()(ctx)
+	if err != nil {
 		return nil, err
 	}
-	c.led = map[string][]string{}
-	for _, member := range members {
-		subscription, err := consumerproto.Subscription(member.ProtocolMetadata)
-		if err != nil {
-			return nil, err
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		reply, err = coordinator.Request(ctx, request)
+	}()
+	pause := time.After(c.config.FetchWait)
+	for reading := len(c.owned) > 0 && !c.config.Idle && !c.has(HaltsInRebalance); reading; {
+		select {
+		case <-answered:
+			return reply, err
+		case <-pause:
 		}
-		c.led[member.MemberID] = subscription.Topics
-	}
-	c.dealt = c.subscribed()
-	shares := c.config.Assign(c.led, slices.Clone(c.dealt))
-	var plan []kmsg.SyncGroupRequestGroupAssignment
-	for _, member := range members {
-		var share kmsg.ConsumerMemberAssignment
-		for _, t := range byTopic(shares[member.MemberID]) {
-			share.Topics = append(share.Topics, kmsg.ConsumerMemberAssignmentTopic{Topic: t.Topic, Partitions: t.Indexes})
-		}
-		plan = append(plan, kmsg.SyncGroupRequestGroupAssignment{MemberID: member.MemberID, MemberAssignment: share.AppendTo(nil)})
-	}
-	return plan, nil
-}
-
-// subscribed lists the partitions that any of a leader's members subscribes to.
-func (c *classic) subscribed() []history.Partition {
-	wanted := map[string]bool{}
-	for _, topics := range c.led {
-		for _, topic := range topics {
-			wanted[topic] = true
+		pause, c.beatAt = time.After(c.config.FetchWait), time.Now().Add(c.config.FetchWait)
+		if c.consume(ctx) != nil {
+			defer c.Close()
+			reading = false
 		}
 	}
-	all := slices.SortedFunc(maps.Keys(c.cluster.leaders), history.Partition.Compare)
-	return slices.DeleteFunc(all, func(p history.Partition) bool { return !wanted[p.Topic] })
+	<-answered
+	return reply, err
 }
 
 func (c *classic) sync(ctx context.Context, plan []kmsg.SyncGroupRequestGroupAssignment) error {
 	request := kmsg.NewPtrSyncGroupRequest()
 	request.Group, request.MemberID, request.InstanceID, request.Generation = c.config.Group, c.id, c.instance(), c.generation
-	request.ProtocolType, request.Protocol, request.GroupAssignment = new(consumerproto.ProtocolType), new(assignorName), plan
-	reply, err := request.RequestWith(ctx, c.cluster.group())
+	request.ProtocolType, request.Protocol, request.GroupAssignment = new(consumerproto.ProtocolType), &c.config.Assignor, plan
+	answer, err := c.await(ctx, request)
 	if err != nil {
 		return err
 	}
+	reply := answer.(*kmsg.SyncGroupResponse)
 	if err := kerr.ErrorForCode(reply.ErrorCode); err != nil {
 		return err
 	}
@@ -184,9 +170,14 @@ func (c *classic) sync(ctx context.Context, plan []kmsg.SyncGroupRequestGroupAss
 	for _, t := range share.Topics {
 		assigned = append(assigned, history.TopicPartitions{Topic: t.Topic, Indexes: t.Partitions})
 	}
-	c.joined = true
-	c.own(slices.Collect(assigned.All()))
-	return nil
+	target := slices.SortedFunc(assigned.All(), history.Partition.Compare)
+	revokes := len(without(c.owned, target)) > 0
+	if revokes {
+		err = c.commitToRelease(ctx) // If it fails, that costs only duplicates.
+	}
+	c.joined, c.ownedIn = !revokes || c.has(SkipsSecondRound), c.generation
+	c.own(target)
+	return err
 }
 
 func (c *classic) leave(ctx context.Context) error {

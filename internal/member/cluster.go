@@ -2,6 +2,7 @@ package member
 
 import (
 	"context"
+	"maps"
 	"net"
 	"strconv"
 	"time"
@@ -88,6 +89,7 @@ func (c *cluster) refresh(ctx context.Context, maxAge time.Duration) error {
 	for _, b := range metadata.Brokers {
 		brokers[b.NodeID] = joinAddr(b.Host, b.Port)
 	}
+	before := c.leaders
 	c.leaders, c.topicIDs, c.topicNames = map[history.Partition]string{}, map[string][16]byte{}, map[[16]byte]string{}
 	for _, topic := range metadata.Topics {
 		name := *topic.Topic
@@ -95,6 +97,9 @@ func (c *cluster) refresh(ctx context.Context, maxAge time.Duration) error {
 		for _, p := range topic.Partitions {
 			c.leaders[history.Partition{Topic: name, Index: p.Partition}] = brokers[p.Leader]
 		}
+	}
+	if c.config.Bug == CachesLeaders {
+		maps.Copy(c.leaders, before)
 	}
 	c.refreshed = time.Now()
 	return nil
@@ -106,7 +111,10 @@ func (c *cluster) forget() {
 		open.Close()
 	}
 	clear(c.conns)
-	c.coordinator, c.refreshed = "", time.Time{}
+	c.refreshed = time.Time{}
+	if c.config.Bug != CachesCoordinator {
+		c.coordinator = ""
+	}
 }
 
 func joinAddr(host string, port int32) string { return net.JoinHostPort(host, strconv.Itoa(int(port))) }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -25,6 +26,7 @@ type conn struct {
 	net.Conn
 	formatter *kmsg.RequestFormatter
 	versions  map[int16]int16
+	config    *Config
 }
 
 func dial(ctx context.Context, config *Config, addr string) (*conn, error) {
@@ -32,7 +34,7 @@ func dial(ctx context.Context, config *Config, addr string) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{raw, kmsg.NewRequestFormatter(kmsg.FormatterClientID(config.ClientID)), map[int16]int16{kmsg.ApiVersions.Int16(): 0}}
+	c := &conn{raw, kmsg.NewRequestFormatter(kmsg.FormatterClientID(config.ClientID)), map[int16]int16{kmsg.ApiVersions.Int16(): 0}, config}
 	served, err := kmsg.NewPtrApiVersionsRequest().RequestWith(ctx, c)
 	if err != nil {
 		raw.Close()
@@ -52,6 +54,8 @@ func (c *conn) Request(ctx context.Context, request kmsg.Request) (kmsg.Response
 		return nil, fmt.Errorf("%s: %w", name, kerr.UnsupportedVersion)
 	}
 	request.SetVersion(version)
+	ctx, cancel := context.WithTimeout(ctx, c.timeout(request))
+	defer cancel()
 	defer context.AfterFunc(ctx, func() { c.Close() })()
 	frame, err := c.roundTrip(c.formatter.AppendRequest(nil, request, 0))
 	if err != nil {
@@ -64,6 +68,18 @@ func (c *conn) Request(ctx context.Context, request kmsg.Request) (kmsg.Response
 	}
 	reply := request.ResponseKind()
 	return reply, reply.ReadFrom(body.Src)
+}
+
+func (c *conn) timeout(request kmsg.Request) time.Duration {
+	switch key := kmsg.Key(request.Key()); {
+	case key == kmsg.JoinGroup, key == kmsg.SyncGroup:
+		return c.config.RequestTimeout + c.config.RebalanceTimeout
+	case key == kmsg.Fetch:
+		return c.config.RequestTimeout + c.config.FetchWait
+	case key == kmsg.OffsetCommit && c.config.Bug == AbandonsSlowCommit:
+		return 2 * c.config.Heartbeat
+	}
+	return c.config.RequestTimeout
 }
 
 func (c *conn) roundTrip(request []byte) ([]byte, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"reflect"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -17,15 +18,26 @@ type consumer struct {
 	*Member
 	// target is an assignment that has been received and not yet taken up.
 	target *kmsg.ConsumerGroupHeartbeatResponseAssignment
+	// held is what the member owns, under the topic ids by which it was assigned.
+	held []kmsg.ConsumerGroupHeartbeatRequestTopic
 	// inStep is set while the coordinator is known to have seen what the member owns.
 	inStep bool
 }
 
 func (c *consumer) step(ctx context.Context) error {
+	if c.wantsRejoin() {
+		c.reset()
+	}
 	for {
 		err := c.heartbeat(ctx)
 		if errors.Is(err, kerr.FencedMemberEpoch) || errors.Is(err, kerr.UnknownMemberID) {
+			if c.has(IgnoresFencing) {
+				return nil
+			}
 			c.reset()
+			if c.gaveUp = c.has(GivesUpWhenRemoved); c.gaveUp {
+				return nil
+			}
 			continue
 		}
 		if err == nil && c.target != nil {
@@ -38,23 +50,20 @@ func (c *consumer) step(ctx context.Context) error {
 }
 
 func (c *consumer) reset() {
-	c.generation, c.target, c.inStep = 0, nil, false
+	c.generation, c.target, c.held, c.inStep = 0, nil, nil, false
 	c.own(nil)
 }
 
 func (c *consumer) heartbeat(ctx context.Context) error {
 	if c.id == "" {
-		c.id = rand.Text()
+		c.id = c.config.ClientID + "-" + rand.Text()
 	}
 	request := kmsg.NewPtrConsumerGroupHeartbeatRequest()
 	request.Group, request.MemberID, request.MemberEpoch = c.config.Group, c.id, c.generation
 	if !c.inStep {
 		request.InstanceID, request.SubscribedTopicNames = c.instance(), c.config.Topics
 		request.RebalanceTimeoutMillis = millis(c.config.RebalanceTimeout)
-		request.Topics = []kmsg.ConsumerGroupHeartbeatRequestTopic{}
-		for _, t := range byTopic(c.owned) {
-			request.Topics = append(request.Topics, kmsg.ConsumerGroupHeartbeatRequestTopic{TopicID: c.cluster.topicIDs[t.Topic], Partitions: t.Indexes})
-		}
+		request.Topics = append([]kmsg.ConsumerGroupHeartbeatRequestTopic{}, c.held...)
 	}
 	c.inStep = false
 	reply, err := request.RequestWith(ctx, c.cluster.group())
@@ -74,6 +83,7 @@ func (c *consumer) heartbeat(ctx context.Context) error {
 // reconcile takes up the target, unless the member is holding things up.
 func (c *consumer) reconcile(ctx context.Context) error {
 	var assigned history.Partitions
+	var held []kmsg.ConsumerGroupHeartbeatRequestTopic
 	for _, t := range c.target.Topics {
 		if c.cluster.topicNames[t.TopicID] == "" {
 			if err := c.cluster.refresh(ctx, 0); err != nil {
@@ -82,6 +92,7 @@ func (c *consumer) reconcile(ctx context.Context) error {
 		}
 		if name, exists := c.cluster.topicNames[t.TopicID]; exists {
 			assigned = append(assigned, history.TopicPartitions{Topic: name, Indexes: t.Partitions})
+			held = append(held, kmsg.ConsumerGroupHeartbeatRequestTopic{TopicID: t.TopicID, Partitions: t.Partitions})
 		}
 	}
 	target := slices.SortedFunc(assigned.All(), history.Partition.Compare)
@@ -89,11 +100,11 @@ func (c *consumer) reconcile(ctx context.Context) error {
 		if !c.mayRelease() {
 			return nil
 		}
-		if err := c.commit(ctx); err != nil {
+		if err := c.commitToRelease(ctx); err != nil {
 			return err
 		}
 	}
-	c.target, c.inStep = nil, slices.Equal(c.owned, target)
+	c.target, c.held, c.inStep = nil, held, reflect.DeepEqual(c.held, held)
 	c.own(target)
 	return nil
 }

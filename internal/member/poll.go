@@ -13,62 +13,91 @@ import (
 	"example.com/fakebroker/history"
 )
 
-// fromLogStart is the position of a partition that has no committed offset.
-const fromLogStart = -1
+// cursor is how far the member has got in a partition. The records from handled
+// up to fetched are its buffer.
+type cursor struct {
+	topicID          [16]byte
+	fetched, handled int64
+	// committed is the last offset that the coordinator acknowledged.
+	committed int64
+	dropped   bool
+}
 
-// Poll fetches once from each leader, and commits what it read.
+// Until it is looked up, a cursor stands at one of ListOffsets' timestamps.
+const logEnd, logStart = -1, -2
+
+func (c *cursor) moveTo(offset int64) { c.fetched, c.handled, c.committed = offset, offset, offset }
+
+// Poll fetches once from each leader, handles the records, and commits them.
 func (m *Member) Poll(ctx context.Context) error {
-	if err := errors.Join(m.cluster.refresh(ctx, m.config.MetadataRefresh), m.loadCommitted(ctx)); err != nil {
+	if err := m.cluster.refresh(ctx, m.config.MetadataRefresh); err != nil {
 		return err
 	}
+	if err := m.loadCommitted(ctx); err != nil {
+		return err
+	}
+	// One broker that fails does not keep what the others sent from being committed.
+	failed := m.consume(ctx)
+	if now := time.Now(); !now.Before(m.commitAt) {
+		m.commitAt = now.Add(m.config.CommitInterval)
+		return errors.Join(failed, m.commit(ctx))
+	}
+	return failed
+}
+
+// consume needs no coordinator. It fetches once the buffers are empty.
+func (m *Member) consume(ctx context.Context) (err error) {
+	cursors := maps.Clone(m.cursors)
+	if m.has(HandlesAfterRevoke) {
+		m.handle(m.revoked)
+	}
+	if m.has(KeepsFetchingRevoked) {
+		maps.Copy(cursors, m.revoked)
+	}
+	defer m.handle(cursors)
 	byLeader := map[string][]history.Partition{}
-	for _, p := range m.owned {
-		if leader := m.cluster.leaders[p]; leader != "" {
+	for p, at := range cursors {
+		if at.handled < at.fetched {
+			return nil
+		}
+		if leader := m.cluster.leaders[p]; leader != "" && !at.dropped {
 			byLeader[leader] = append(byLeader[leader], p)
 		}
 	}
-	for leader, partitions := range byLeader {
-		if err := m.findLogStarts(ctx, leader, partitions); err != nil {
+	for _, leader := range slices.Sorted(maps.Keys(byLeader)) {
+		if err := m.listOffsets(ctx, leader, byLeader[leader], cursors); err != nil {
 			return err
 		}
-		if err := m.fetch(ctx, leader, partitions, m.config.Heartbeat/time.Duration(len(byLeader))); err != nil {
-			return err
-		}
+		err = errors.Join(err, m.fetch(ctx, leader, byLeader[leader], cursors, m.config.FetchWait/time.Duration(len(byLeader))))
 	}
-	return m.commit(ctx)
+	return err
 }
 
-func (m *Member) loadCommitted(ctx context.Context) error {
-	request := kmsg.NewPtrOffsetFetchRequest()
-	request.Group = m.config.Group
-	for _, t := range byTopic(slices.DeleteFunc(m.Owned(), func(p history.Partition) bool { _, known := m.positions[p]; return known })) {
-		request.Topics = append(request.Topics, kmsg.OffsetFetchRequestTopic{Topic: t.Topic, Partitions: t.Indexes})
-	}
-	if len(request.Topics) == 0 {
-		return nil
-	}
-	reply, err := request.RequestWith(ctx, m.cluster.group())
-	if err != nil {
-		return err
-	}
-	for _, t := range reply.Topics {
-		for _, p := range t.Partitions {
-			if err := kerr.ErrorForCode(p.ErrorCode); err != nil {
-				return err
+// handle works off the buffers, until a heartbeat is due.
+func (m *Member) handle(cursors map[history.Partition]*cursor) {
+	for _, p := range slices.SortedFunc(maps.Keys(cursors), history.Partition.Compare) {
+		at := cursors[p]
+		if m.config.Handle == nil {
+			at.handled = at.fetched
+		}
+		for at.handled < at.fetched {
+			began := time.Now()
+			m.config.Handle(p, at.handled)
+			at.handled++
+			if now := time.Now(); now.After(m.beatAt) && now.Sub(began) > time.Millisecond && !m.has(SilentWhileBusy) {
+				return
 			}
-			m.positions[history.Partition{Topic: t.Topic, Index: p.Partition}] = p.Offset
 		}
 	}
-	return kerr.ErrorForCode(reply.ErrorCode)
 }
 
-func (m *Member) findLogStarts(ctx context.Context, leader string, partitions []history.Partition) error {
-	const earliest = -2
+func (m *Member) listOffsets(ctx context.Context, leader string, partitions []history.Partition, cursors map[history.Partition]*cursor) error {
 	request := kmsg.NewPtrListOffsetsRequest()
-	for _, t := range byTopic(slices.DeleteFunc(slices.Clone(partitions), func(p history.Partition) bool { return m.positions[p] != fromLogStart })) {
+	for _, t := range byTopic(slices.DeleteFunc(slices.Clone(partitions), func(p history.Partition) bool { return cursors[p].fetched >= 0 })) {
 		topic := kmsg.ListOffsetsRequestTopic{Topic: t.Topic}
 		for _, index := range t.Indexes {
-			topic.Partitions = append(topic.Partitions, kmsg.ListOffsetsRequestTopicPartition{Partition: index, CurrentLeaderEpoch: -1, Timestamp: earliest})
+			at := cursors[history.Partition{Topic: t.Topic, Index: index}]
+			topic.Partitions = append(topic.Partitions, kmsg.ListOffsetsRequestTopicPartition{Partition: index, CurrentLeaderEpoch: -1, Timestamp: at.fetched})
 		}
 		request.Topics = append(request.Topics, topic)
 	}
@@ -84,20 +113,20 @@ func (m *Member) findLogStarts(ctx context.Context, leader string, partitions []
 			if err := kerr.ErrorForCode(p.ErrorCode); err != nil {
 				return err
 			}
-			m.positions[history.Partition{Topic: t.Topic, Index: p.Partition}] = p.Offset
+			cursors[history.Partition{Topic: t.Topic, Index: p.Partition}].moveTo(p.Offset)
 		}
 	}
 	return nil
 }
 
-func (m *Member) fetch(ctx context.Context, leader string, partitions []history.Partition, wait time.Duration) error {
+func (m *Member) fetch(ctx context.Context, leader string, partitions []history.Partition, cursors map[history.Partition]*cursor, wait time.Duration) error {
 	request := kmsg.NewPtrFetchRequest()
 	request.MaxWaitMillis, request.MinBytes = millis(wait), 1
-	for _, t := range byTopic(partitions) {
+	for _, t := range byTopic(slices.DeleteFunc(partitions, func(p history.Partition) bool { return cursors[p].fetched < 0 })) {
 		topic := kmsg.FetchRequestTopic{Topic: t.Topic}
 		for _, index := range t.Indexes {
 			p := kmsg.NewFetchRequestTopicPartition()
-			p.Partition, p.FetchOffset, p.PartitionMaxBytes = index, m.positions[history.Partition{Topic: t.Topic, Index: index}], 1<<20
+			p.Partition, p.FetchOffset, p.PartitionMaxBytes = index, cursors[history.Partition{Topic: t.Topic, Index: index}].fetched, 1<<20
 			topic.Partitions = append(topic.Partitions, p)
 		}
 		request.Topics = append(request.Topics, topic)
@@ -106,68 +135,32 @@ func (m *Member) fetch(ctx context.Context, leader string, partitions []history.
 	if err != nil {
 		return err
 	}
+	failed := kerr.ErrorForCode(reply.ErrorCode)
 	for _, t := range reply.Topics {
 		for _, p := range t.Partitions {
 			partition := history.Partition{Topic: t.Topic, Index: p.Partition}
 			switch err := kerr.ErrorForCode(p.ErrorCode); {
-			case errors.Is(err, kerr.OffsetOutOfRange):
-				m.positions[partition] = fromLogStart
-				delete(m.uncommitted, partition)
-			case err != nil:
-				return err
+			case err == nil && !m.has(DiscardsBatches):
+				m.read(partition, cursors[partition], p.RecordBatches)
+			case !errors.Is(err, kerr.OffsetOutOfRange):
+				failed = errors.Join(failed, err)
+			case !m.has(IgnoresOutOfRange):
+				cursors[partition].moveTo(logStart)
 			}
-			m.read(partition, p.RecordBatches)
 		}
 	}
-	return kerr.ErrorForCode(reply.ErrorCode)
+	return failed
 }
 
-// read moves a position past the whole batches sent.
-func (m *Member) read(p history.Partition, batches []byte) {
+// read takes the whole batches sent into a cursor's buffer.
+func (m *Member) read(p history.Partition, at *cursor, batches []byte) {
 	const lengthEnd = 12 // a batch's length counts from after its offset and itself
-	first := m.positions[p]
+	first := at.fetched
 	for batch := new(kmsg.RecordBatch); len(batches) > 0 && batch.ReadFrom(batches) == nil; {
-		m.positions[p], m.uncommitted[p] = batch.FirstOffset+int64(batch.LastOffsetDelta)+1, true
+		at.fetched = batch.FirstOffset + int64(batch.LastOffsetDelta) + 1
 		batches = batches[lengthEnd+batch.Length:]
 	}
-	if m.positions[p] > first && m.config.OnRecords != nil {
-		m.config.OnRecords(p, first, m.positions[p]-1)
+	if at.fetched > first && m.config.OnRecords != nil {
+		m.config.OnRecords(p, first, at.fetched-1)
 	}
-}
-
-// commit stores the positions that moved. Being fenced is no error here: the
-// next heartbeat learns of it.
-func (m *Member) commit(ctx context.Context) error {
-	if len(m.uncommitted) == 0 {
-		return nil
-	}
-	request := kmsg.NewPtrOffsetCommitRequest()
-	request.Group, request.MemberID, request.InstanceID, request.Generation = m.config.Group, m.id, m.instance(), m.generation
-	for _, t := range byTopic(slices.Collect(maps.Keys(m.uncommitted))) {
-		topic := kmsg.OffsetCommitRequestTopic{Topic: t.Topic}
-		for _, index := range t.Indexes {
-			p := history.Partition{Topic: t.Topic, Index: index}
-			offset := m.positions[p]
-			if m.config.Commit != nil {
-				offset = m.config.Commit(p, offset)
-			}
-			topic.Partitions = append(topic.Partitions, kmsg.OffsetCommitRequestTopicPartition{Partition: index, Offset: offset, Timestamp: -1, LeaderEpoch: -1})
-		}
-		request.Topics = append(request.Topics, topic)
-	}
-	reply, err := request.RequestWith(ctx, m.cluster.group())
-	if err != nil {
-		return err
-	}
-	for _, t := range reply.Topics {
-		for _, p := range t.Partitions {
-			switch code := history.ErrorCode(p.ErrorCode); {
-			case code == 0:
-				delete(m.uncommitted, history.Partition{Topic: t.Topic, Index: p.Partition})
-			case !code.Is(kerr.UnknownMemberID, kerr.IllegalGeneration, kerr.RebalanceInProgress, kerr.StaleMemberEpoch, kerr.FencedMemberEpoch):
-				return kerr.ErrorForCode(p.ErrorCode)
-			}
-		}
-	}
-	return nil
 }
