@@ -2,9 +2,6 @@ package wire
 
 import "github.com/twmb/franz-go/pkg/kmsg"
 
-// The versions from which a reply may carry the addresses of new leaders.
-const produceHints, fetchHints = 10, 16
-
 // eachAddress visits the broker addresses in a reply, until one visit fails.
 func eachAddress(resp kmsg.Response, visit func(node int32, host *string, port *int32) error) (err error) {
 	see := func(node int32, host *string, port *int32) {
@@ -48,29 +45,4 @@ func (x *exchange) rewriteAddresses() error {
 		x.edited = true
 		return x.endpoint.advertise(node, host, port)
 	})
-}
-
-// dropEarlyHints removes the leader hints that kfake sends in versions that have none.
-func dropEarlyHints(resp kmsg.Response) (dropped bool) {
-	switch resp := resp.(type) {
-	case *kmsg.ProduceResponse:
-		if dropped = len(resp.Brokers) > 0 && resp.Version < produceHints; dropped {
-			resp.Brokers = nil
-			for _, t := range resp.Topics {
-				for i := range t.Partitions {
-					t.Partitions[i].CurrentLeader.Default()
-				}
-			}
-		}
-	case *kmsg.FetchResponse:
-		if dropped = len(resp.Brokers) > 0 && resp.Version < fetchHints; dropped {
-			resp.Brokers = nil
-			for _, t := range resp.Topics {
-				for i := range t.Partitions {
-					t.Partitions[i].CurrentLeader.Default()
-				}
-			}
-		}
-	}
-	return dropped
 }

@@ -87,6 +87,10 @@ func (b *embedded) reply(x *exchange) (kmsg.Response, error) {
 		if req.MaxBytes > maxFetchBytes {
 			req.MaxBytes, x.request = maxFetchBytes, nil
 		}
+	case *kmsg.AddOffsetsToTxnRequest:
+		return b.extendTransaction(x, req.TransactionalID, req.ProducerID, req.ProducerEpoch)
+	case *kmsg.AddPartitionsToTxnRequest:
+		return b.extendTransaction(x, req.TransactionalID, req.ProducerID, req.ProducerEpoch)
 	case *kmsg.ApiVersionsRequest:
 		return b.front.versions.Answer(req, store.ClusterID, x.node), nil
 	case *kmsg.FindCoordinatorRequest:
@@ -107,6 +111,11 @@ func (b *embedded) reply(x *exchange) (kmsg.Response, error) {
 		return b.authenticate(x, req), nil
 	}
 	resp, err := b.forward(x, x.node)
+	b.recordChanges(resp)
+	return resp, err
+}
+
+func (b *embedded) recordChanges(resp kmsg.Response) {
 	switch resp := resp.(type) {
 	case *kmsg.DeleteRecordsResponse:
 		b.front.recordLogStarts(resp)
@@ -118,7 +127,6 @@ func (b *embedded) reply(x *exchange) (kmsg.Response, error) {
 			}
 		}
 	}
-	return resp, err
 }
 
 // forward passes the request to kfake.
@@ -129,7 +137,7 @@ func (b *embedded) forward(x *exchange, node int32) (kmsg.Response, error) {
 	}
 	resp, err := x.relay(link)
 	b.store.Return(node, link, err)
-	x.edited = x.edited || dropEarlyHints(resp)
+	x.edited = mend(resp) || x.edited
 	return resp, err
 }
 

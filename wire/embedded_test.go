@@ -217,3 +217,17 @@ func modernJoin() *kmsg.ConsumerGroupHeartbeatRequest {
 		SubscribedTopicNames: []string{topic}, Topics: []kmsg.ConsumerGroupHeartbeatRequestTopic{},
 	}
 }
+
+func TestRepliesHaveNoNullsThatJavaFailsOn(t *testing.T) {
+	bubble(t, Config{}, func(t *testing.T, r *rig) {
+		c := r.dial("a")
+		created := call[*kmsg.CreateTopicsResponse](c, &kmsg.CreateTopicsRequest{Version: 7, Topics: []kmsg.CreateTopicsRequestTopic{
+			{Topic: "plain", NumPartitions: 1, ReplicationFactor: 1},
+			{Topic: "compacted", NumPartitions: 1, ReplicationFactor: 1, Configs: []kmsg.CreateTopicsRequestTopicConfig{{Name: "cleanup.policy", Value: new("compact")}}},
+		}}).Topics
+		equal(t, "no configs", created[0].Configs, []kmsg.CreateTopicsResponseTopicConfig{})
+		equal(t, "a config's source", kmsg.ConfigSource(created[1].Configs[0].Source), kmsg.ConfigSourceDynamicTopicConfig)
+		p := call[*kmsg.DescribeTopicPartitionsResponse](c, r.sample(kmsg.DescribeTopicPartitions, 0)).Topics[0].Partitions[0]
+		equal(t, "eligible leaders", [][]int32{p.EligibleLeaderReplicas, p.LastKnownELR}, [][]int32{{}, {}})
+	})
+}

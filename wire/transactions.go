@@ -154,6 +154,9 @@ func (b *embedded) settle(now time.Time, txn *stagedTxn, commit bool) {
 func (b *embedded) endTransaction(x *exchange, req *kmsg.EndTxnRequest) error {
 	b.txns.mu.Lock()
 	defer b.txns.mu.Unlock()
+	if refused := b.txns.refuseFenced(req, req.TransactionalID, req.ProducerID, req.ProducerEpoch); refused != nil {
+		return b.conclude(x, refused, nil, false)
+	}
 	resp, err := b.forward(x, x.node)
 	if err != nil {
 		return err
@@ -162,18 +165,35 @@ func (b *embedded) endTransaction(x *exchange, req *kmsg.EndTxnRequest) error {
 	return b.conclude(x, resp, txn, txn != nil && req.Commit && req.ProducerID == txn.Producer && req.ProducerEpoch == txn.Epoch)
 }
 
+// refuseFenced answers a producer that has been replaced, and returns nil for any
+// other. kfake would take it for a retry, and let it fence its successor in turn.
+func (t *transactions) refuseFenced(req kmsg.Request, id string, producer int64, epoch int16) kmsg.Response {
+	if successor, ok := t.started[id]; !ok || producer != successor.Producer || epoch < 0 || epoch >= successor.Epoch {
+		return nil
+	}
+	if version := req.GetVersion(); version < 2 || version < 4 && req.Key() == kmsg.InitProducerID.Int16() {
+		return shape.Refuse(req, kerr.InvalidProducerEpoch.Code)
+	}
+	return shape.Refuse(req, kerr.ProducerFenced.Code)
+}
+
+// extendTransaction serves AddOffsetsToTxn and AddPartitionsToTxn.
+func (b *embedded) extendTransaction(x *exchange, id string, producer int64, epoch int16) (kmsg.Response, error) {
+	b.txns.mu.Lock()
+	defer b.txns.mu.Unlock()
+	if refused := b.txns.refuseFenced(x.req, id, producer, epoch); refused != nil {
+		return refused, nil
+	}
+	return b.forward(x, x.node)
+}
+
 // initProducer aborts the transaction that is open under the id, if any.
 func (b *embedded) initProducer(x *exchange, req *kmsg.InitProducerIDRequest) error {
 	b.txns.mu.Lock()
 	defer b.txns.mu.Unlock()
 	id := *req.TransactionalID
-	// kfake would let a fenced producer come back, and fence its successor.
-	if successor, ok := b.txns.started[id]; ok && req.ProducerID == successor.Producer && req.ProducerEpoch >= 0 && req.ProducerEpoch < successor.Epoch {
-		code := kerr.ProducerFenced.Code
-		if req.Version < 4 {
-			code = kerr.InvalidProducerEpoch.Code
-		}
-		return b.conclude(x, shape.Refuse(req, code), nil, false)
+	if refused := b.txns.refuseFenced(req, id, req.ProducerID, req.ProducerEpoch); refused != nil {
+		return b.conclude(x, refused, nil, false)
 	}
 	resp, err := b.forward(x, x.node)
 	if err != nil {

@@ -93,6 +93,8 @@ func TestTransactionalOffsetsAreFenced(t *testing.T) {
 		equal(t, "an old producer", zombie.stage(3, 1, nil)[0], kerr.InvalidProducerEpoch.Code)
 		comeback := &kmsg.InitProducerIDRequest{TransactionalID: new("txn"), TransactionTimeoutMillis: 1000, ProducerID: zombie.txn.Producer, ProducerEpoch: zombie.txn.Epoch}
 		equal(t, "its comeback", must(r.Request(t.Context(), comeback)).(*kmsg.InitProducerIDResponse).ErrorCode, kerr.ProducerFenced.Code)
+		zombie.end(5, false)
+		equal(t, "its abort", r.last(history.APIEndTxn).Reply.Error.Is(kerr.ProducerFenced), true)
 		stale := func(req *kmsg.TxnOffsetCommitRequest) {
 			req.MemberID, req.Generation = member.MemberID, member.Generation+1
 		}
