@@ -46,7 +46,9 @@ func New(options ...Option) (_ *Cluster, err error) {
 	if err != nil {
 		return nil, err
 	}
-	front.Recorder = history.NewRecorder(cfg.header(front.Settings))
+	header := front.Header()
+	header.Promises = cfg.promises
+	front.Recorder = history.NewRecorder(header)
 	c := &Cluster{recorder: front.Recorder, logger: cfg.logger, timeout: cfg.waitLimit(), upstream: len(cfg.upstream) > 0}
 	if c.front, err = wire.New(front); err != nil {
 		return nil, err
@@ -80,14 +82,6 @@ func (c *config) front() (front wire.Config, sharedPort int, err error) {
 	}
 	front.Host = cmp.Or(host, "0.0.0.0")
 	return front, sharedPort, nil
-}
-
-func (c *config) header(settings coordinator.Settings) history.Header {
-	header := history.Header{Seed: c.seed, Upstream: len(c.upstream) > 0, Promises: c.promises}
-	if !header.Upstream {
-		header.Settings = settings.Map()
-	}
-	return header
 }
 
 func (c *config) waitLimit() time.Duration {
