@@ -37,7 +37,8 @@ func repeat(b *testing.B, c *client, req kmsg.Request, depth int) {
 		must(io.ReadFull(c, replies))
 	}
 	b.StopTimer()
-	if last := replies[len(replies)-len(reply):]; req.Key() != kmsg.Produce.Int16() && !bytes.Equal(last, reply) {
+	varies := req.Key() == kmsg.Produce.Int16() || req.Key() == kmsg.Metadata.Int16() // kfake shuffles partitions
+	if last := replies[len(replies)-len(reply):]; !bytes.Equal(last[:8], reply[:8]) || !varies && !bytes.Equal(last, reply) {
 		b.Fatal("the replies changed")
 	}
 }
@@ -67,24 +68,29 @@ func BenchmarkGroupRequests(b *testing.B) {
 	}
 }
 
-// BenchmarkRecords sets the front beside bare kfake, which does the work in both.
+// brokers sets the front beside bare kfake.
+var brokers = map[string]func(b *testing.B, partitions int32) *client{
+	"front": func(b *testing.B, partitions int32) *client {
+		r := start(b, Config{})
+		check(b, r.recreateTopic(b.Context(), topic, partitions))
+		return r.dial("a")
+	},
+	"kfake": func(b *testing.B, partitions int32) *client {
+		cluster := kfake.MustCluster(kfake.NumBrokers(1), kfake.SeedTopics(partitions, topic))
+		conn := must(net.Dial("tcp", cluster.ListenAddrs()[0]))
+		b.Cleanup(func() { conn.Close(); cluster.Close() })
+		return &client{frame.Link{Conn: conn}, b}
+	},
+}
+
 func BenchmarkRecords(b *testing.B) {
-	brokers := map[string]func(*testing.B) *client{
-		"front": func(b *testing.B) *client { return start(b, Config{}).dial("a") },
-		"kfake": func(b *testing.B) *client {
-			cluster := kfake.MustCluster(kfake.NumBrokers(1), kfake.SeedTopics(3, topic))
-			conn := must(net.Dial("tcp", cluster.ListenAddrs()[0]))
-			b.Cleanup(func() { conn.Close(); cluster.Close() })
-			return &client{frame.Link{Conn: conn}, b}
-		},
-	}
 	for _, size := range []int{1 << 10, 500 << 10} {
 		produce := produceRequest(9, 1, 0)
 		produce.Topics[0].Partitions[0].Records = batch(1, size)
 		for _, req := range []kmsg.Request{produce, fetchRequest(12, 0, 0)} {
 			for name, connect := range brokers {
 				b.Run(fmt.Sprintf("%s/%dKiB/%s", kmsg.NameForKey(req.Key()), size>>10, name), func(b *testing.B) {
-					c := connect(b)
+					c := connect(b, 3)
 					call[kmsg.Response](c, produce)
 					repeat(b, c, req, 1)
 				})
@@ -111,5 +117,15 @@ func BenchmarkConnections(b *testing.B) {
 		}
 		b.ReportMetric((inUse()-before)/connections, "B/conn")
 		r.Close()
+	}
+}
+
+func BenchmarkMetadata(b *testing.B) {
+	for _, partitions := range []int32{10, 10_000} {
+		for name, connect := range brokers {
+			b.Run(fmt.Sprintf("%d/%s", partitions, name), func(b *testing.B) {
+				repeat(b, connect(b, partitions), metadataRequest(12, topic), 1)
+			})
+		}
 	}
 }

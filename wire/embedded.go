@@ -25,7 +25,8 @@ type embedded struct {
 	trim   retention
 	// topicsMu is held from a change to topics until the catalog and the
 	// coordinator have it, and shared by those who could see it sooner.
-	topicsMu sync.RWMutex
+	topicsMu  sync.RWMutex
+	described descriptions
 }
 
 func newEmbedded(f *Front) (*embedded, error) {
@@ -96,9 +97,11 @@ func (b *embedded) reply(x *exchange) (kmsg.Response, error) {
 	case *kmsg.FindCoordinatorRequest:
 		return b.findCoordinator(req)
 	case *kmsg.MetadataRequest:
-		return b.metadata(x, req)
+		return b.metadata(req)
 	case *kmsg.CreateTopicsRequest, *kmsg.CreatePartitionsRequest, *kmsg.DeleteTopicsRequest:
 		return b.changeTopics(x)
+	case *kmsg.ElectLeadersRequest, *kmsg.AlterPartitionAssignmentsRequest:
+		defer b.lockTopics()()
 	case *kmsg.DescribeConfigsRequest:
 		return b.describeConfigs(x, req)
 	case *kmsg.IncrementalAlterConfigsRequest:

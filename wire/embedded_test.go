@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"example.com/fakebroker/faults"
 	"example.com/fakebroker/history"
 	"example.com/fakebroker/wire/internal/frame"
 )
@@ -229,5 +230,27 @@ func TestRepliesHaveNoNullsThatJavaFailsOn(t *testing.T) {
 		equal(t, "a config's source", kmsg.ConfigSource(created[1].Configs[0].Source), kmsg.ConfigSourceDynamicTopicConfig)
 		p := call[*kmsg.DescribeTopicPartitionsResponse](c, r.sample(kmsg.DescribeTopicPartitions, 0)).Topics[0].Partitions[0]
 		equal(t, "eligible leaders", [][]int32{p.EligibleLeaderReplicas, p.LastKnownELR}, [][]int32{{}, {}})
+	})
+}
+
+func TestMetadataFollowsEveryChange(t *testing.T) {
+	bubble(t, Config{Brokers: 3}, func(t *testing.T, r *rig) {
+		c, byID := r.dial("a"), r.sample(kmsg.Metadata, 12)
+		leaders := func() (all []int32) {
+			for _, p := range call[*kmsg.MetadataResponse](c, byID).Topics[0].Partitions {
+				all = append(all, p.Leader)
+			}
+			return all
+		}
+		equal(t, "at first", leaders(), []int32{0, 1, 2})
+		r.inject(faults.MoveLeader(topic, 0))
+		equal(t, "after a move", leaders(), []int32{1, 1, 2})
+		r.inject(faults.AddPartitions(topic, 1))
+		equal(t, "after growth", leaders(), []int32{1, 1, 2, 0})
+		call[kmsg.Response](c, r.sample(kmsg.ElectLeaders, 2))
+		equal(t, "after an election", leaders(), []int32{2, 2, 2, 0})
+		r.inject(faults.RecreateTopic(topic))
+		equal(t, "the old id", call[*kmsg.MetadataResponse](c, byID).Topics[0].ErrorCode, kerr.UnknownTopicID.Code)
+		equal(t, "a name asked twice", r.seen(c, metadataRequest(12, topic, topic)).Topics, []history.TopicMetadata{{Name: topic, Partitions: 4}})
 	})
 }

@@ -43,8 +43,7 @@ func (r *room) take(partitions int) *brokerError {
 
 // changeTopics serves CreateTopics, CreatePartitions and DeleteTopics on any node, as a KRaft broker does.
 func (b *embedded) changeTopics(x *exchange) (kmsg.Response, error) {
-	b.topicsMu.Lock()
-	defer b.topicsMu.Unlock()
+	defer b.lockTopics()()
 	addRefusals := b.screen(x.req)
 	resp, err := b.forwardEdited(x, b.store.Controller())
 	if err != nil {
@@ -171,8 +170,7 @@ func (b *embedded) placeLeaders(c *kfake.Cluster, topic string, from, to int32) 
 }
 
 func (b *embedded) moveLeader(p history.Partition) error {
-	b.topicsMu.Lock()
-	defer b.topicsMu.Unlock()
+	defer b.lockTopics()()
 	if err := b.front.checkPartition(p); err != nil {
 		return err
 	}
