@@ -54,7 +54,7 @@ func OneOwner() []Check {
 // NoLostCommits returns the checks that offsets survive, never go back and
 // never pass over a record.
 func NoLostCommits() []Check {
-	return []Check{AcknowledgedCommitsSurvive(), CommitsNeverRewind(), NoRecordsSkipped()}
+	return []Check{AcknowledgedCommitsSurvive(), CommitsNeverRewind(), NoRecordsSkipped(), RecordsAreProcessedOnce()}
 }
 
 // BoundedPauses returns the checks that rebalances end, and soon enough. Add

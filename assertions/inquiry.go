@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
+	"example.com/fakebroker/assertions/internal/replay"
 	"example.com/fakebroker/history"
 )
 
@@ -16,10 +18,13 @@ type Inquiry struct {
 	hazards *hazards
 	// unsettled says why the run, whatever else held, is not a pass.
 	unsettled string
+	// awaited is the open obligation that falls due last, at due.
+	awaited func() string
+	due     time.Duration
 }
 
 // History returns the history to judge.
-func (q *Inquiry) History() *history.History { return q.facts.history }
+func (q *Inquiry) History() *history.History { return q.facts.model.History }
 
 // Timeline returns who owned what, and when.
 func (q *Inquiry) Timeline() *Timeline { return q.facts.timeline() }
@@ -47,6 +52,79 @@ func (q *Inquiry) Skip(format string, args ...any) {
 	if q.outcome.Reason == "" {
 		q.outcome.Reason = fmt.Sprintf(format, args...)
 	}
+}
+
+// groups are what the built-in checks judge.
+func (q *Inquiry) groups() []*replay.Group { return q.facts.model.Groups }
+
+// convict is Fail for a violation that rests on what did not happen as well as
+// on what did, which only a whole history can show.
+func (q *Inquiry) convict(f Finding) {
+	if q.History().Incomplete == "" {
+		q.Fail(f)
+		return
+	}
+	f.Kind, f.Summary = HazardUnproven, q.outcome.Check+" would be violated if the history were whole. "+f.Summary
+	q.Hazard(f)
+}
+
+// await notes an obligation that is open when the history ends.
+func (q *Inquiry) await(due time.Duration, what func() string) {
+	if q.awaited == nil || due > q.due {
+		q.awaited, q.due = what, due
+	}
+}
+
+// leaveOpen is await for an obligation without which the run is no pass.
+func (q *Inquiry) leaveOpen(due time.Duration, what func() string) {
+	if q.await(due, what); q.unsettled != "" {
+		return
+	}
+	q.unsettled = "the run ended while " + what()
+	if left := due - q.facts.model.End; left > 0 {
+		q.unsettled += fmt.Sprintf(", with %s of its bound to go. Wait for the group to settle and drain first, or promise shorter timings", rounded(left))
+	} else {
+		q.unsettled += ", past its bound, but nothing shows that the client was able to run"
+	}
+}
+
+// canProgress reports whether a group's progress can be judged, and if not says why.
+func (q *Inquiry) canProgress(g *replay.Group) bool {
+	if client := g.Bounds.Irregular; client != nil {
+		q.Skip("%s did not promise to keep polling (irregular)", client.Name)
+	}
+	return g.Bounds.Irregular == nil
+}
+
+// canSeeAssignments reports whether a group's assignments can be read, and if not says why.
+func (q *Inquiry) canSeeAssignments(g *replay.Group) bool {
+	if g.Opaque {
+		q.Skip("group %s does not speak the consumer protocol, so its assignments cannot be read", g.Name)
+	}
+	return !g.Opaque
+}
+
+// canSeeFetches reports whether a client's fetches can be judged, and if not says why.
+func (q *Inquiry) canSeeFetches(client *replay.Client) bool {
+	reason := unattributable(client)
+	if reason != "" && !client.Tester {
+		q.Skip("%s", reason)
+	}
+	return reason == ""
+}
+
+func unattributable(client *replay.Client) string {
+	switch {
+	case client.Ambiguous && client.Shared:
+		return "several members use the client id " + client.Name + ", so their fetches cannot be told apart; give each its own client id, or its own endpoint (--client NAME, or Broker.Client)"
+	case client.Ambiguous:
+		return "several members use the endpoint " + client.Name + ", so their fetches cannot be told apart; give each its own"
+	case client.Blind:
+		return client.Name + " used a fetch session whose start was not recorded"
+	case client.Tester:
+		return "it is the test's own"
+	}
+	return ""
 }
 
 type hazards struct {

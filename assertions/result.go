@@ -111,7 +111,7 @@ func (r *Result) Outcome(check string) Outcome {
 }
 
 // History returns the history that was judged.
-func (r *Result) History() *history.History { return r.facts.history }
+func (r *Result) History() *history.History { return r.facts.model.History }
 
 // Timeline returns who owned what, and when. It is built on first use.
 func (r *Result) Timeline() *Timeline { return r.facts.timeline() }

@@ -34,6 +34,8 @@ type Promises struct {
 	// ReportsProcessed: it reports every record that it processes, so one that
 	// was committed and never reported is lost.
 	ReportsProcessed bool
+	// ProcessesOnce: the group never processes a record twice.
+	ProcessesOnce bool
 	// CommitsOnRevoke: it commits what it has processed before it lets go.
 	CommitsOnRevoke bool
 	// StopsOnRevoke: it processes nothing of a partition after letting go.
@@ -118,6 +120,7 @@ func (p *Promises) byKey() map[string]promise {
 		"at_most_once":               flagPromise(&p.AtMostOnce),
 		"assigns_by_hand":            flagPromise(&p.AssignsByHand),
 		"reports_processed":          flagPromise(&p.ReportsProcessed),
+		"processes_once":             flagPromise(&p.ProcessesOnce),
 		"commits_on_revoke":          flagPromise(&p.CommitsOnRevoke),
 		"stops_on_revoke":            flagPromise(&p.StopsOnRevoke),
 		"fences_itself":              flagPromise(&p.FencesItself),

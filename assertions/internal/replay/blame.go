@@ -1,0 +1,123 @@
+package replay
+
+import "slices"
+
+// Step is something that a group waited for.
+type Step string
+
+// The steps, worded to follow "waited for it to".
+const (
+	StepRejoin  Step = "rejoin"
+	StepAssign  Step = "send its assignment, as the leader"
+	StepRelease Step = "give the partition up"
+	StepTakeUp  Step = "fetch the partition that it held"
+	StepInclude Step = "assign the partition, as the leader"
+	StepJoin    Step = "join with this subscription"
+	StepAnswer  Step = "answer or assign"
+)
+
+// Debt is a time in which the next step was someone's to take. With neither a
+// member nor a consumer it was the coordinator's.
+type Debt struct {
+	Span
+	Member   *Member
+	Consumer *Consumer
+	Step     Step
+	// Event shows how the wait ended, or else what the debtor last did.
+	Event *Event
+}
+
+// Debtor returns the consumer that owed the step, or nil.
+func (d Debt) Debtor() *Consumer {
+	if d.Member != nil {
+		return d.Member.Consumer
+	}
+	return d.Consumer
+}
+
+// RoundCulprit returns whom classic rounds waited for longest during a span,
+// and for how long in all.
+func (g *Group) RoundCulprit(during Span) (worst Debt, longest Time) {
+	owed := map[*Client]Time{}
+	for _, debt := range Since(g.debts, during.From, func(d Debt) Time { return d.To }) {
+		if debt.From >= during.To {
+			break
+		}
+		debt.Span = debt.Clip(during)
+		if owed[debt.Member.Client] += debt.Length(); owed[debt.Member.Client] > longest {
+			worst, longest = debt, owed[debt.Member.Client]
+		}
+	}
+	return worst, longest
+}
+
+// Culprit returns who owed the next step for longest while a partition waited.
+func (s *Slot) Culprit(during Span) Debt {
+	g := s.Group
+	worst, longest := g.RoundCulprit(during)
+	unowned := during.Length() - longest
+	for _, grant := range Since(s.Grants, during.From, func(g *Grant) Time { return g.To }) {
+		if grant.From >= during.To {
+			break
+		}
+		debt := Debt{Span: grant.Clip(during), Member: grant.Member, Step: StepTakeUp, Event: grant.Began}
+		if grant.Withdrawn != nil {
+			debt.Step, debt.Event = StepRelease, grant.Withdrawn
+		}
+		owed := debt.Length()
+		if grant.Member.Style != ServerSide && !g.seen.migrated {
+			owed -= g.Rebalancing.Measure(debt.Span)
+		}
+		if unowned -= owed; owed > longest {
+			worst, longest = debt, owed
+		}
+	}
+	if longest >= unowned {
+		return worst
+	}
+	return s.assigner(during)
+}
+
+// assigner is who should have found an owner for a partition that had none.
+func (s *Slot) assigner(during Span) Debt {
+	g, at := s.Group, during.From+during.Length()/2
+	subscriber, joined := g.Subscriber(s.Topic, at)
+	round := Last(Before(g.Rounds, at, RoundTime))
+	switch {
+	case subscriber != nil && !joined:
+		return Debt{Span: during, Consumer: subscriber, Step: StepJoin, Event: Last(Before(subscriber.Joins, at, EventTime))}
+	case round != nil && round.Leader != nil && round.Assignment != nil:
+		return Debt{Span: during, Member: round.Leader, Step: StepInclude, Event: round.Assignment}
+	case round != nil:
+		return Debt{Span: during, Step: StepAnswer, Event: round.Event}
+	}
+	return Debt{Span: during, Step: StepAnswer}
+}
+
+// Subscriber returns a consumer that wanted a topic at a time, if possible one
+// that had joined with it or was waiting for its answer.
+func (g *Group) Subscriber(topic *Topic, at Time) (subscriber *Consumer, joined bool) {
+	for _, c := range g.Consumers {
+		if !c.Subscribed.Has(at) {
+			continue
+		}
+		wants := func(s subscribed) bool { return s.Has(at) && s.to.Has(topic.Name) }
+		onWire := slices.ContainsFunc(c.subscribed, wants)
+		if onWire && (c.Standing.Has(at) || c.Parked(at) != nil) {
+			return c, true
+		}
+		if subscriber == nil && (onWire || slices.ContainsFunc(c.declared, wants)) {
+			subscriber = c
+		}
+	}
+	return subscriber, false
+}
+
+// Parked returns the join that the consumer was waiting on at a time, or nil.
+func (c *Consumer) Parked(at Time) *Event {
+	join := Last(Before(c.Joins, at, EventTime))
+	if join == nil || at > min(never(join.Exchange.Written), never(join.Exchange.Abandoned)) {
+		return nil
+	}
+	return join
+}

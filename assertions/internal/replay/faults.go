@@ -1,0 +1,115 @@
+package replay
+
+import (
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"example.com/fakebroker/history"
+)
+
+// Fault is the life of one injected fault.
+type Fault struct {
+	Span
+	Injected *Event
+	// Hits leaves out those that were taken back, the last of them by Missed.
+	Hits   []*Event
+	Missed *Event
+}
+
+func (m *Model) faultEvent(e *Event) {
+	event := e.Fault
+	if event.Kind == history.RecorderStalled {
+		m.stalls = append(m.stalls, Span{e.At - event.Lasts, e.At + 1})
+		return
+	}
+	f := m.faults[event.Name]
+	if f == nil || event.Kind == history.FaultInjected {
+		f = &Fault{Span: Span{e.At, Never}, Injected: e}
+		m.faults[event.Name], m.Faults = f, append(m.Faults, f)
+	}
+	switch event.Kind {
+	case history.FaultHit:
+		f.Hits = append(f.Hits, e)
+	case history.FaultMissed:
+		f.Hits, f.Missed = f.Hits[:max(len(f.Hits)-1, 0)], e
+	case history.FaultEnded:
+		f.To = e.At
+	}
+}
+
+func (m *Model) finishFaults() {
+	for _, f := range m.Faults {
+		for _, hit := range f.Hits {
+			during := Span{hit.At, hit.At + hit.Fault.Lasts + 1}
+			if hit.Fault.UntilEnded {
+				during.To = max(during.To, f.To)
+			}
+			switch effect := hit.Fault.Effect; {
+			case effect == "leaderless":
+				// Meanwhile only that partition is excused: the rest of the group must go on.
+				m.disturbances = append(m.disturbances, disturbance{Span{hit.At, hit.At + 1}, byFault})
+				if f.To != Never {
+					m.disturbances = append(m.disturbances, disturbance{Span{f.To, f.To + 1}, byFault})
+				}
+			case slices.Contains([]string{"add_partitions", "create_topic", "rebalance"}, effect):
+				// Their own events disturb the groups concerned, and no request fails.
+			case effect == "move_coordinator" && hit.Group != "":
+				m.group(hit.Group).disturb(during, byFault)
+			case hit.Client != "" && isAimedAtClient(effect):
+				m.client(hit.Client).touch(during)
+			default:
+				m.disturbances = append(m.disturbances, disturbance{during, byFault})
+			}
+		}
+	}
+}
+
+func isAimedAtClient(effect string) bool {
+	return slices.Contains([]string{"delay", "hold", "stall", "close", "lose_reply", "error", "omit", "func", "isolate", "expire", "fence"}, effect)
+}
+
+// noteTrouble finds how long a fault kept an exchange, and behind a proxy the
+// failures of the cluster that no event reports.
+func (m *Model) noteTrouble(c *call) {
+	x := c.x
+	if len(x.Faults) == 0 && (!m.Upstream || !showsOutage(x)) {
+		return
+	}
+	during := Span{c.At, c.Until() + 1}
+	if x.Written == 0 && x.Abandoned == 0 {
+		during.To = Never
+	}
+	for _, name := range x.Faults {
+		f := m.faults[name]
+		switch {
+		case f == nil:
+		case f.Injected.Fault.Effect == "leaderless":
+			if len(x.Faults) == 1 {
+				return
+			}
+		case f.Injected.Fault.Effect == "stall":
+			// All that follows on the connection is swallowed too.
+			if during.To = Never; m.Conn(c.Event).Closed != nil {
+				during.To = max(c.Until(), m.Conn(c.Event).Closed.At) + 1
+			}
+		}
+	}
+	if c.client.touch(during); len(x.Faults) > 0 {
+		c.client.Held = append(c.client.Held, c.Event)
+	} else {
+		m.disturbances = append(m.disturbances, disturbance{during, byFault})
+	}
+}
+
+func showsOutage(x *history.Exchange) bool {
+	isOutage := func(code history.ErrorCode) bool {
+		return code != 0 && code.Is(kerr.NotCoordinator, kerr.CoordinatorNotAvailable, kerr.CoordinatorLoadInProgress, kerr.RequestTimedOut,
+			kerr.NotLeaderForPartition, kerr.LeaderNotAvailable, kerr.FencedLeaderEpoch, kerr.UnknownLeaderEpoch, kerr.OffsetNotAvailable,
+			kerr.KafkaStorageError, kerr.NetworkException, kerr.UnknownServerError, kerr.TopicAuthorizationFailed, kerr.BrokerNotAvailable)
+	}
+	if x.Reply == nil {
+		return false
+	}
+	return isOutage(x.Reply.Error) || slices.ContainsFunc(x.Reply.Partitions, func(p history.PartitionData) bool { return isOutage(p.Error) })
+}

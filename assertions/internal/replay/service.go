@@ -1,0 +1,144 @@
+package replay
+
+import (
+	"cmp"
+	"slices"
+
+	"example.com/fakebroker/history"
+)
+
+// Pause is a gap in a partition's service, once that had begun.
+type Pause struct {
+	Span
+	// Before is the tenure that last served, and After the next, or nil if none did.
+	Before, After *Tenure
+	// Rebalance is the first one that it overlaps, or one of no rounds if only the
+	// owner changed. It is nil for a pause that is no rebalance's.
+	Rebalance *Rebalance
+}
+
+// Moved reports whether another client took the partition up.
+func (p Pause) Moved() bool {
+	return p.After != nil && p.After.Claim.Consumer != p.Before.Claim.Consumer
+}
+
+// wants yields the times at which the consumer ran with each subscription, by
+// the wire or by the test's word, and had no reason to give up.
+func (c *Consumer) wants(yield func(Span, *Subscription) bool) {
+	for _, list := range [][]subscribed{c.subscribed, c.declared} {
+		for _, s := range list {
+			life := c.LifeAt(s.From)
+			if life == nil {
+				continue
+			}
+			for during := range c.gaveUp.Gaps(s.Clip(life.Running())) {
+				if !yield(during, s.to) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (g *Group) findWanted() {
+	bySubscription := map[*Subscription][]Span{}
+	var anything []Span
+	for _, c := range g.Consumers {
+		for _, fatal := range c.Fatal {
+			until := Never
+			if life := c.LifeAt(fatal.At); life != nil {
+				until = life.To
+			}
+			if again := Since(c.Standing, fatal.At, func(s Span) Time { return s.From }); len(again) > 0 {
+				until = min(until, again[0].From)
+			}
+			c.gaveUp.Add(Span{fatal.At, until})
+		}
+		for during, to := range c.wants {
+			bySubscription[to] = append(bySubscription[to], during)
+			c.Subscribed = append(c.Subscribed, during)
+		}
+		c.Subscribed = union(c.Subscribed, 0)
+		anything = append(anything, c.Subscribed...)
+	}
+	g.Wanted, g.wantedTopics = union(anything, 0), map[*Topic]Spans{}
+	for to, spans := range bySubscription {
+		spans = union(spans, 0)
+		for _, topic := range g.model.topicsOf(to) {
+			g.wantedTopics[topic] = append(g.wantedTopics[topic], spans...)
+		}
+	}
+	for topic, spans := range g.wantedTopics {
+		wanted := union(spans, 0)
+		for index := range topic.Count {
+			l := topic.log(index)
+			if exists := (Span{l.Born(), topic.To}); wanted.Touches(exists) {
+				g.slot(l).Wanted = slices.Collect(wanted.Within(exists))
+			}
+		}
+	}
+	slices.SortFunc(g.Slots, func(a, b *Slot) int {
+		if a.Topic == b.Topic {
+			return cmp.Compare(a.Index, b.Index)
+		}
+		return cmp.Or(cmp.Compare(a.Topic.Name, b.Topic.Name), cmp.Compare(a.Topic.Incarnation, b.Topic.Incarnation))
+	})
+}
+
+// TenureEnd orders tenures for [Since] and [Before].
+func TenureEnd(t *Tenure) Time { return t.To }
+
+// TenureAt returns the tenure that a time falls in, or nil.
+func (s *Slot) TenureAt(at Time) *Tenure {
+	if rest := Since(s.Tenures, at+1, TenureEnd); len(rest) > 0 && rest[0].Has(at) {
+		return rest[0]
+	}
+	return nil
+}
+
+func (g *Group) findPauses() {
+	var flowing, begun []Span // when any partition was served, and when any had been
+	for _, s := range g.Slots {
+		for _, t := range s.Tenures {
+			for served := range t.Claim.Reader.Covered.Within(t.Span) {
+				s.Served.bridge(served, history.PauseFloor)
+			}
+		}
+		for _, served := range s.Served {
+			flowing = extend(flowing, served)
+		}
+		for _, wanted := range s.Wanted {
+			wanted.To = min(wanted.To, g.model.End)
+			for gap := range s.Served.Gaps(wanted) {
+				if gap.From == wanted.From {
+					s.StartUp, wanted.From = max(s.StartUp, gap.Length()), gap.To
+				} else if gap.Length() > history.PauseFloor {
+					s.Pauses = append(s.Pauses, s.pause(gap))
+				}
+			}
+			begun = extend(begun, wanted)
+		}
+	}
+	for _, pause := range union(begun, 0).Without(union(flowing, 0)) {
+		if pause.Length() > history.PauseFloor {
+			g.Pauses = append(g.Pauses, pause)
+		}
+	}
+}
+
+func (s *Slot) pause(gap Span) Pause {
+	p := Pause{Span: gap, Before: s.TenureAt(gap.From - 1)}
+	if s.Served.Has(gap.To) {
+		p.After = s.TenureAt(gap.To)
+	}
+	rebalances := s.Group.Rebalances
+	rest := Since(rebalances, gap.From+1, func(r *Rebalance) Time { return r.To })
+	switch {
+	case len(rest) > 0 && rest[0].From < gap.To:
+		p.Rebalance = rest[0]
+	case p.Before.To <= gap.To && (p.After != nil || p.Before.To < gap.To):
+		// The owner changed with no round, as when a static member restarts.
+		p.Rebalance = &Rebalance{Span: gap}
+	}
+	return p
+}

@@ -1,0 +1,241 @@
+package replay
+
+import (
+	"cmp"
+	"container/heap"
+	"slices"
+
+	"example.com/fakebroker/history"
+)
+
+// Conn is one connection of a client.
+type Conn struct {
+	// Used runs from its first request to its last.
+	Used Span
+	// Closed is its end, or nil.
+	Closed *Event
+	// Owning is set once it has fetched a partition that its client claimed.
+	Owning bool
+
+	fetches bool
+	party   *party // the last that used it
+}
+
+// Conn returns the connection that carried an exchange.
+func (m *Model) Conn(e *Event) *Conn { return m.conns[e.Exchange.Conn] }
+
+// party is one client's part in one group.
+type party struct {
+	client *Client
+	group  *Group
+	// crowded is set if several members spoke through it at once. Each member id
+	// is then a consumer of its own; otherwise there is only one.
+	crowded  bool
+	consumer *Consumer
+
+	conns   []*Conn
+	traces  map[string]*trace
+	order   []*trace
+	current *trace
+	joining *Event // its last JoinGroup that named no known member
+}
+
+// trace is the use of one member id.
+type trace struct {
+	id string
+	Span
+	accepted Time // its last request that succeeded
+	conn     *Conn
+	consumer *Consumer
+}
+
+// survey finds what the replay must know ahead: who the clients are, which of
+// them stand for several members, and when each was running.
+func (m *Model) survey() []sender {
+	senders := make([]sender, len(m.History.Events))
+	for i, e := range m.History.Events {
+		m.End = max(m.End, e.Until())
+		switch {
+		case e.Exchange != nil:
+			senders[i] = m.surveyExchange(e)
+		case e.Disconnect != nil:
+			if conn := m.conns[e.Disconnect.Conn]; conn != nil {
+				conn.Closed, senders[i].client = e, m.clients[e.Client]
+			}
+		case e.Act != nil && e.Act.Kind != history.Noted:
+			senders[i].client = m.client(e.Client)
+			senders[i].client.surveyAct(e)
+		}
+	}
+	for _, client := range m.Clients {
+		for _, p := range client.parties {
+			p.makeConsumers()
+		}
+	}
+	return senders
+}
+
+func (m *Model) surveyExchange(e *Event) (s sender) {
+	x := e.Exchange
+	conn := m.conns[x.Conn]
+	if conn == nil {
+		conn = &Conn{Used: Span{From: e.At}}
+		m.conns[x.Conn] = conn
+	}
+	conn.Used.To = max(conn.Used.To, LastReceived(e)+1)
+	if s.client = m.tester; !x.Tester {
+		s.client = m.client(e.Client)
+	} else if s.client == nil {
+		s.client = m.newClient(cmp.Or(e.Client, "the test"))
+		s.client.Tester, m.tester = true, s.client
+	}
+	s.client.surveyRequest(e, conn)
+	switch x.API {
+	case history.APIJoinGroup, history.APISyncGroup, history.APIHeartbeat, history.APIConsumerGroupHeartbeat:
+		if s.party = conn.party; s.party == nil || s.party.client != s.client || s.party.group.Name != e.Group {
+			s.party = s.client.party(m.group(e.Group))
+			s.party.conns, conn.party = append(s.party.conns, conn), s.party
+		}
+		s.party.follow(e, conn)
+	case history.APILeaveGroup, history.APIOffsetCommit, history.APITxnOffsetCommit, history.APIOffsetFetch:
+		s.party = s.client.byGroup[m.group(e.Group)]
+	}
+	return s
+}
+
+// memberOf returns the member id of an exchange, which a first join learns from its reply.
+func memberOf(x *history.Exchange) string {
+	if reply := x.Outcome(); x.Request.Member == "" && reply != nil {
+		return reply.Member
+	}
+	return x.Request.Member
+}
+
+// follow notices when member ids take turns, as those of one consumer never do.
+func (p *party) follow(e *Event, conn *Conn) {
+	id := memberOf(e.Exchange)
+	if id == "" {
+		return
+	}
+	counts := e.Exchange.Shared || accepted(e.Exchange) != nil
+	t := p.current
+	if t == nil || t.id != id {
+		if t = p.traces[id]; t == nil {
+			t = &trace{id: id, Span: Span{From: e.At}}
+			p.traces[id], p.order = t, append(p.order, t)
+			p.crowded = p.crowded || p.current != nil && p.current.accepted > e.At
+			p.current = t
+		} else if counts {
+			p.crowded = true
+		}
+	}
+	t.To, t.conn = max(t.To, LastReceived(e)+1), conn
+	if counts {
+		t.accepted = max(t.accepted, LastReceived(e))
+	}
+}
+
+func (p *party) makeConsumers() {
+	client := p.client
+	switch {
+	case p.crowded:
+		client.Ambiguous = true
+		for _, t := range p.order {
+			t.consumer = p.newConsumer(client.infer([]Span{t.Span}, []*Conn{t.conn}))
+		}
+	case len(client.lives) > 0:
+		p.consumer = p.newConsumer(client.lives)
+	default:
+		// Only here can a Fetch be told to belong to this group's consumer.
+		conns := p.conns
+		if !client.Shared && len(client.parties) == 1 {
+			conns = slices.Concat(conns, client.fetchConns)
+		}
+		var used []Span
+		for _, t := range p.order {
+			used = append(used, t.Span)
+		}
+		for _, conn := range conns {
+			used = append(used, conn.Used)
+		}
+		p.consumer = p.newConsumer(client.infer(used, conns))
+	}
+}
+
+func (p *party) newConsumer(lives []*Life) *Consumer {
+	g := p.group
+	c := &Consumer{Client: p.client, Group: g, Crowded: p.crowded, Lives: lives}
+	g.Consumers = append(g.Consumers, c)
+	for _, life := range lives {
+		g.disturb(Span{life.From, life.From + 1}, byTest)
+		if life.To != Never {
+			heap.Push(&g.model.agenda, &call{phase: lifeOver, due: life.To, consumer: c, life: life})
+		}
+		if life.Stopping != Never {
+			g.disturb(Span{life.Stopping, life.To + 1}, byTest)
+		}
+	}
+	return c
+}
+
+// infer finds the lives of a client that nobody reported on. It may have been
+// killed and started again at any time that no connection or member id spans.
+func (c *Client) infer(used []Span, conns []*Conn) []*Life {
+	var lives []*Life
+	for _, span := range union(used, 0) {
+		lives = append(lives, &Life{Span: span})
+	}
+	open := map[*Life]bool{}
+	for _, conn := range conns {
+		life := Last(Before(lives, conn.Used.To, lifeStart))
+		switch {
+		case life == nil:
+		case conn.Closed == nil:
+			open[life] = true
+		case life.Ended == nil || conn.Closed.At > life.Ended.At:
+			life.Ended = conn.Closed
+		}
+	}
+	for i, life := range lives {
+		if open[life] || life.Ended == nil || !life.Ended.Disconnect.ByClient {
+			life.To, life.Ended = Never, nil
+		} else {
+			life.To = max(life.To, life.Ended.At)
+		}
+		if i+1 < len(lives) {
+			life.To = min(life.To, lives[i+1].From-1)
+		}
+		life.Stopping = life.To
+		for _, e := range Since(c.ends, life.From, EventTime) {
+			if e.At > life.To && e.Act.Kind != history.Stopped || life.end(e) {
+				break
+			}
+		}
+	}
+	return lives
+}
+
+// running returns the consumer that sent a request, unless it had stopped.
+func (p *party) running(c *call) (*Consumer, *Life) {
+	consumer := p.consumerOf(memberOf(c.x))
+	if len(c.x.Request.Leaving) == 1 {
+		consumer = p.consumerOf(c.x.Request.Leaving[0].ID)
+	}
+	if consumer == nil {
+		return nil, nil
+	}
+	if life := consumer.LifeAt(c.At); life != nil {
+		return consumer, life
+	}
+	return nil, nil
+}
+
+func (p *party) consumerOf(member string) *Consumer {
+	if !p.crowded {
+		return p.consumer
+	}
+	if t := p.traces[member]; t != nil {
+		return t.consumer
+	}
+	return nil
+}
