@@ -65,8 +65,12 @@ func putConfig(into *kmsg.DescribeConfigsResponseResource, wanted []string, name
 }
 
 func (b *embedded) alterConfigs(x *exchange, req *kmsg.IncrementalAlterConfigsRequest) (kmsg.Response, error) {
-	asked := req.Resources
-	req.Resources = slices.DeleteFunc(slices.Clone(asked), func(r kmsg.IncrementalAlterConfigsRequestResource) bool { return r.ResourceType == groupResource })
+	asked, settings := req.Resources, b.front.cfg.Settings.Map()
+	isSetting := func(c kmsg.IncrementalAlterConfigsRequestResourceConfig) bool { return settings[c.Name] != "" }
+	ours := func(r kmsg.IncrementalAlterConfigsRequestResource) bool {
+		return r.ResourceType == groupResource || r.ResourceType == kmsg.ConfigResourceTypeBroker && slices.ContainsFunc(r.Configs, isSetting)
+	}
+	req.Resources = slices.DeleteFunc(slices.Clone(asked), ours)
 	forwarded, err := b.forwardEdited(x, x.node)
 	if err != nil {
 		return nil, err
@@ -74,10 +78,10 @@ func (b *embedded) alterConfigs(x *exchange, req *kmsg.IncrementalAlterConfigsRe
 	resp := forwarded.(*kmsg.IncrementalAlterConfigsResponse)
 	err = b.groups.read(func(c *coordinator.Coordinator) {
 		for i, resource := range asked {
-			if resource.ResourceType != groupResource {
+			if !ours(resource) {
 				continue
 			}
-			answer := kmsg.IncrementalAlterConfigsResponseResource{ResourceType: groupResource, ResourceName: resource.ResourceName}
+			answer := kmsg.IncrementalAlterConfigsResponseResource{ResourceType: resource.ResourceType, ResourceName: resource.ResourceName}
 			if why := alterGroup(c, &resource, req.ValidateOnly); why != nil {
 				answer.ErrorCode, answer.ErrorMessage = why.code.Code, &why.message
 			}
@@ -88,6 +92,9 @@ func (b *embedded) alterConfigs(x *exchange, req *kmsg.IncrementalAlterConfigsRe
 }
 
 func alterGroup(c *coordinator.Coordinator, resource *kmsg.IncrementalAlterConfigsRequestResource, validateOnly bool) *brokerError {
+	if resource.ResourceType != groupResource {
+		return &brokerError{kerr.InvalidRequest, "the coordinator's settings cannot be changed while the broker runs"}
+	}
 	if resource.ResourceName == "" {
 		return &brokerError{kerr.InvalidRequest, "the group has no name"}
 	}

@@ -190,10 +190,11 @@ func TestGroupConfigsTravelMixedWithOthers(t *testing.T) {
 		c, altered := r.dial("a"), map[string]int16{}
 		for _, answer := range call[*kmsg.IncrementalAlterConfigsResponse](c, &kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{
 			set(groupResource, group, interval, "250"), set(kmsg.ConfigResourceTypeTopic, topic, "retention.bytes", "999"), set(groupResource, "bad", interval, "soon"),
+			set(kmsg.ConfigResourceTypeBroker, "0", "group.min.session.timeout.ms", "5"),
 		}}).Resources {
 			altered[answer.ResourceName] = answer.ErrorCode
 		}
-		equal(t, "altered", altered, map[string]int16{group: 0, topic: 0, "bad": kerr.InvalidConfig.Code})
+		equal(t, "altered", altered, map[string]int16{group: 0, topic: 0, "bad": kerr.InvalidConfig.Code, "0": kerr.InvalidRequest.Code})
 
 		var values []string
 		for _, answer := range call[*kmsg.DescribeConfigsResponse](c, &kmsg.DescribeConfigsRequest{Version: 4, Resources: []kmsg.DescribeConfigsRequestResource{
