@@ -6,10 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -136,9 +133,7 @@ func (p *play) take(ctx context.Context, step Step, sighted *sighting) error {
 	case step.SetOffsets != nil:
 		return p.setOffsets(ctx, *step.SetOffsets)
 	case step.Inject != nil:
-		injected, err := p.cluster.Inject(*step.Inject)
-		p.faults[step.Inject.Name], p.injected = injected, true
-		return err
+		return p.inject(*step.Inject)
 	case step.Release != "":
 		p.faults[step.Release].Release()
 	case step.Remove != "":
@@ -151,68 +146,18 @@ func (p *play) take(ctx context.Context, step Step, sighted *sighting) error {
 	return sleep(ctx, time.Duration(step.Wait))
 }
 
-func (p *play) clusterOptions() []fakebroker.Option {
-	s := p.scenario
-	options := []fakebroker.Option{fakebroker.Seed(s.Seed), fakebroker.Promises(s.Promises)}
-	for _, topic := range s.Topics {
-		if !topic.Absent {
-			options = append(options, fakebroker.Topic(topic.Name, max(topic.Partitions, 1)))
-		}
-	}
-	if len(p.Upstream) > 0 {
-		return slices.Concat(options, p.Options, []fakebroker.Option{fakebroker.Upstream(p.Upstream...)})
-	}
-	options = append(options, fakebroker.Brokers(max(s.Brokers, 1)))
-	if s.Profile != "" {
-		options = append(options, fakebroker.Profile(s.Profile))
-	}
-	settings := map[string]string{}
-	if s.Profile != kafkaProfile {
-		// With KIP-848 these are the broker's to choose.
-		for name, d := range map[string]Duration{"session.timeout.ms": p.timings.SessionTimeout, "heartbeat.interval.ms": p.timings.Heartbeat} {
-			if _, given := s.Settings["group.consumer."+name]; !given {
-				settings["group.consumer."+name] = strconv.FormatInt(max(time.Duration(d).Milliseconds(), 1), 10)
-				settings["group.consumer.max."+name] = "2147483647"
+func (p *play) inject(f faults.Fault) (err error) {
+	// The cluster refuses a fault on a client that has no endpoint yet.
+	for name := range mentioned(Inject(f)) {
+		if p.instances[name] == nil {
+			if _, err := p.cluster.Client(name); err != nil {
+				return err
 			}
 		}
 	}
-	maps.Copy(settings, s.Settings)
-	for name, value := range settings {
-		options = append(options, fakebroker.Set(name, value))
-	}
-	if p.VirtualTime != nil {
-		options = append(options, fakebroker.InMemory())
-	}
-	return append(options, p.Options...)
-}
-
-func (s *Scenario) longestTimings() Client {
-	if len(s.Clients) == 0 {
-		return s.resolve(Client{})
-	}
-	var longest Client
-	for _, c := range s.Clients {
-		c = s.resolve(c)
-		longest.SessionTimeout = max(longest.SessionTimeout, c.SessionTimeout)
-		longest.Heartbeat = max(longest.Heartbeat, c.Heartbeat)
-		longest.RebalanceTimeout = max(longest.RebalanceTimeout, c.RebalanceTimeout)
-		longest.CommitInterval = max(longest.CommitInterval, c.CommitInterval)
-		longest.RequestTimeout = max(longest.RequestTimeout, c.RequestTimeout)
-	}
-	return longest
-}
-
-// prefixed gives the scenario topics and groups of its own on a shared cluster.
-func (s Scenario) prefixed(prefix string) Scenario {
-	s.Defaults.Group = cmp.Or(s.Defaults.Group, DefaultGroup)
-	return s.rewritten(func(l leaf) {
-		switch {
-		case l.refers == "pattern":
-			l.SetString(regexp.QuoteMeta(prefix) + "(?:" + strings.TrimPrefix(l.String(), "^") + ")")
-		case l.refers == "topic", l.refers == "group", l.path[0] == "topics" && l.path[2] == "name":
-			l.SetString(prefix + l.String())
-		}
-	})
+	p.injected = true
+	p.faults[f.Name], err = p.cluster.Inject(f)
+	return err
 }
 
 func (p *play) check() *assertions.Result {

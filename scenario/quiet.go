@@ -41,14 +41,22 @@ func (p *play) quietPeriod(ctx context.Context) (*assertions.Result, error) {
 		p.trouble(NeverSettled, "after %s of quiet the checks could neither pass nor convict it (give the consumer shorter timings, "+
 			"and promise them): %v", limit, unsettled)
 	}
-	for ctx.Err() == nil {
+	for gap := time.Duration(p.timings.Heartbeat); ctx.Err() == nil; gap += gap / 2 {
 		handled, checks := p.handled.Load(), p.check()
-		skipped := checks.Outcome(assertions.NoRecordsSkipped().Name).Verdict == assertions.Violated
-		if !skipped || time.Now().After(deadline) || !p.busySince(ctx, handled) {
+		switch {
+		case time.Now().After(deadline):
 			return checks, context.Cause(ctx)
-		}
-		for busy := true; busy && time.Now().Before(deadline); {
-			busy = p.busySince(ctx, p.handled.Load())
+		case checks.Outcome(assertions.NoRecordsSkipped().Name).Verdict == assertions.Violated && p.busySince(ctx, handled):
+			_ = sleep(ctx, gap)
+		case checks.Verdict == assertions.Held || p.decided(checks):
+			return checks, context.Cause(ctx)
+		default:
+			// The group looks settled, but a check may still be waiting for something.
+			wait := assertions.Patience(checks.History())
+			if wait.Done {
+				return checks, context.Cause(ctx)
+			}
+			_ = sleep(ctx, min(gap, wait.Remaining))
 		}
 	}
 	return nil, context.Cause(ctx)
@@ -69,7 +77,7 @@ func (p *play) outwait(ctx context.Context, w *waiter) (enough bool) {
 		if now := recordsMoved(checks); now != movement {
 			lastMoved, movement = time.Now(), now
 		}
-		left := max(pending(checks), lull-time.Since(lastMoved))
+		left := max(assertions.Patience(checks.History()).Remaining, lull-time.Since(lastMoved))
 		if left <= 0 && len(p.scenario.Expect.missing(checks)) == 0 {
 			return true
 		}

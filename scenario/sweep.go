@@ -17,7 +17,7 @@ import (
 // changing at that moment.
 //
 // It sweeps these clients or, with none, the first that is not a built-in peer.
-// Of requests that repeat, it takes the first few after each step. The faults
+// Of requests that repeat, it takes the first few after each wait. The faults
 // are optional, since another run may send other requests.
 func Sweep(clean *Result, clients ...string) []Scenario {
 	base := clean.Scenario
@@ -54,8 +54,9 @@ func sweepPoints(clean *Result, clients []string) []sweepPoint {
 		if e.Exchange == nil || e.Exchange.Tester || !slices.Contains(clients, e.Client) || step < 0 || step >= len(steps) {
 			continue
 		}
-		// What happens during a wait was set going by the step before it.
-		for step > 0 && (steps[step].Await != nil || steps[step].Wait > 0) {
+		// Steps with no wait between them race with what they set going, so they
+		// count as one, together with the waits that follow.
+		for step > 0 && (steps[step].waits() || !steps[step-1].waits()) {
 			step--
 		}
 		at := sweepPoint{step: step, client: e.Client, api: e.Exchange.API}
@@ -113,3 +114,5 @@ func label(f faults.Fault) string {
 	}
 	return text
 }
+
+func (s Step) waits() bool { return s.Await != nil || s.Wait > 0 }

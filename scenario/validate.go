@@ -257,7 +257,7 @@ func (e Expect) validate() error {
 		names, known []string
 	}{
 		{"violated", "check", e.Violated, checks}, {"may_violate", "check", e.MayViolate, checks},
-		{"hazards", "hazard", e.Hazards, hazardKinds()}, {"no_hazards", "hazard", e.NoHazards, hazardKinds()},
+		{"hazards", "hazard", e.Hazards, assertions.HazardKinds()}, {"no_hazards", "hazard", e.NoHazards, assertions.HazardKinds()},
 	} {
 		for i, name := range list.names {
 			if err := unknown(list.what, name, list.known); err != nil {

@@ -1,0 +1,168 @@
+//go:build unix
+
+package scenario_test
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"example.com/fakebroker/history"
+	"example.com/fakebroker/scenario"
+)
+
+// TestMain lets the test binary stand in for a user's program.
+func TestMain(m *testing.M) {
+	switch role := os.Getenv("CHILD_ROLE"); role {
+	case "":
+		os.Exit(m.Run())
+	case "consumer":
+		verifiableChild()
+	case "family":
+		grandchild := exec.Command(os.Args[0])
+		grandchild.Env = append(os.Environ(), "CHILD_ROLE=grandchild")
+		_ = grandchild.Start()
+		time.Sleep(time.Minute)
+	case "grandchild":
+		signal.Ignore(syscall.SIGTERM)
+		conn, _ := net.Dial("tcp", os.Getenv("CHILD_WITNESS"))
+		time.Sleep(time.Minute)
+		conn.Close()
+	case "runner":
+		_, _ = scenario.Runner{Consumer: child("family"), ConnectTimeout: time.Minute}.Run(context.Background(), story(scenario.Start("a")))
+	case "echo":
+		fmt.Printf("%q %s\n", os.Args[1:], os.Getenv("FAKEBROKER_TOPICS"))
+		fmt.Fprint(os.Stderr, "\x1b[2Jno newline")
+		os.Exit(3)
+	case "unsupported":
+		os.Exit(scenario.ExitUnsupported)
+	}
+}
+
+func verifiableChild() {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer stop()
+	const tick = 100 * time.Millisecond
+	opts := []kgo.Opt{
+		kgo.SeedBrokers(os.Getenv("FAKEBROKER_BOOTSTRAP")), kgo.ConsumerGroup(os.Args[1]), kgo.ConsumeTopics(os.Args[2]),
+		kgo.SessionTimeout(30 * tick), kgo.HeartbeatInterval(tick), kgo.AutoCommitInterval(tick), kgo.FetchMaxWait(tick),
+	}
+	_ = consumeWith(ctx, opts, func(topic string, partition int32, offset int64) {
+		fmt.Printf("a log line\n"+`{"name":"records_consumed","count":1,"partitions":[{"topic":%q,"partition":%d,"minOffset":%d,"maxOffset":%[3]d}]}`+"\r\n", topic, partition, offset)
+	})
+}
+
+func child(role string, args ...string) scenario.Command {
+	return scenario.Command{Args: append([]string{os.Args[0]}, args...), Env: []string{"CHILD_ROLE=" + role}}
+}
+
+func TestChildProcessesConsume(t *testing.T) {
+	t.Parallel()
+	s := story(scenario.Start("a", "b"), stable, scenario.Produce("", 10), drained, scenario.Block("a"), scenario.Unblock("a"),
+		scenario.Stop("a"), stable, scenario.Crash("b"), scenario.Start("a", "peer"))
+	s.Clients = append(s.Clients, scenario.Client{Name: "peer", Builtin: true})
+	result := scenario.Runner{Consumer: child("consumer", "{group}", "{topic}"), SaveDir: t.TempDir()}.Require(t, s)
+	h := result.History
+	if a, b := count(h, requests("a", history.APILeaveGroup)), count(h, requests("b", history.APILeaveGroup)); a != 1 || b != 0 {
+		t.Errorf("a left %d times and b %d, want 1 and 0", a, b)
+	}
+	if got := result.Checks.Figures.Group(scenario.DefaultGroup).Records.Processed; got < 10 {
+		t.Errorf("%d records were reported as processed", got)
+	}
+}
+
+type lockedText struct {
+	sync.Mutex
+	strings.Builder
+}
+
+func (l *lockedText) Write(p []byte) (int, error) {
+	l.Lock()
+	defer l.Unlock()
+	return l.Builder.Write(p)
+}
+
+func TestACommandThatDoesNotConnect(t *testing.T) {
+	t.Parallel()
+	s := story(scenario.Start("a"))
+	s.Topics = append(s.Topics, scenario.Topic{Name: "refunds"})
+	s.Defaults = scenario.Client{Group: "$(id) {name}; x", Topics: []string{"orders", "refunds"}}
+	run := func(c scenario.Command) error {
+		_, err := scenario.Runner{Consumer: c}.Run(t.Context(), s)
+		return err
+	}
+	echo, output := child("echo", "-g={group}", "{session_timeout_ms}", "{boostrap}"), &lockedText{}
+	echo.Output = output
+	wantText(t, run(echo), `client "a" ended before it connected: exit status 3`, `["-g=$(id) {name}; x" "2000" "{boostrap}"] orders,refunds`,
+		"\uFFFD[2Jno newline", `did you mean "bootstrap"`)
+	wantText(t, output.String(), `a | ["-g=`)
+	wantText(t, run(scenario.Command{Args: []string{"no-such-program"}}), "no-such-program", "not found")
+	for _, c := range []scenario.Command{child("unsupported"), child("echo", "{topic}")} {
+		if err := run(c); !errors.Is(err, scenario.ErrUnsupported) {
+			t.Errorf("%q: got %v", c.Args, err)
+		}
+	}
+}
+
+// witness returns a setting for a grandchild, and a function that waits for it
+// to start, calls end, and requires that it then dies.
+func witness(t *testing.T) (setting string, requireDeath func(end func())) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	return "CHILD_WITNESS=" + listener.Addr().String(), func(end func()) {
+		conn, err := listener.Accept()
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer conn.Close()
+		end()
+		_ = conn.SetReadDeadline(time.Now().Add(30 * time.Second))
+		if _, err := bufio.NewReader(conn).ReadByte(); !errors.Is(err, io.EOF) {
+			t.Errorf("the grandchild lives on: %v", err)
+		}
+	}
+}
+
+func TestNoProcessOutlivesTheRun(t *testing.T) {
+	t.Parallel()
+	setting, requireDeath := witness(t)
+	family := child("family")
+	family.Env = append(family.Env, setting)
+	ctx, cancel := context.WithCancel(t.Context())
+	ended := make(chan error)
+	go func() {
+		_, err := scenario.Runner{Consumer: family, ConnectTimeout: time.Minute}.Run(ctx, story(scenario.Start("a")))
+		ended <- err
+	}()
+	requireDeath(cancel)
+	if err := <-ended; !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestNoProcessOutlivesAKilledRunner(t *testing.T) {
+	t.Parallel()
+	setting, requireDeath := witness(t)
+	runner := exec.Command(os.Args[0])
+	runner.Env = append(os.Environ(), "CHILD_ROLE=runner", setting)
+	if err := runner.Start(); err != nil {
+		t.Fatal(err)
+	}
+	requireDeath(func() { _, _ = runner.Process.Kill(), runner.Wait() })
+}

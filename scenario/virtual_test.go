@@ -1,0 +1,70 @@
+package scenario_test
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"example.com/fakebroker/scenario"
+)
+
+func TestVirtualTime(t *testing.T) {
+	s := story(scenario.Start("a", "b"), stable, scenario.Crash("a"), stable)
+	s.Profile = "kafka"
+	result, err := scenario.Runner{VirtualTime: t}.Run(t.Context(), s)
+	switch {
+	case !scenario.HasVirtualTime:
+		wantText(t, err, "-tags synctests", "VirtualTime unset")
+	case err != nil || len(result.Failures) > 0 || result.History.End < 45*time.Second:
+		t.Errorf("want Kafka's own session timeout to pass: %v\n%s", err, result)
+	}
+}
+
+func needVirtualTime(t *testing.T) {
+	if !scenario.HasVirtualTime {
+		t.Skip("needs -tags synctests")
+	}
+}
+
+func TestAConsumerThatWaitsOnAMutexIsToldSo(t *testing.T) {
+	needVirtualTime(t)
+	t.Parallel()
+	var mu sync.Mutex
+	mu.Lock() // for good: the bubble must not come back to life after its test
+	stuck := func(context.Context, *scenario.Env) error {
+		mu.Lock()
+		defer mu.Unlock()
+		return nil
+	}
+	_, err := scenario.Runner{Consumer: scenario.Func(stuck), VirtualTime: t}.Run(t.Context(), story(scenario.Start("a")))
+	wantText(t, err, "cannot run in virtual time", "VirtualTime unset", "sync.Mutex.Lock", "virtual_test.go")
+}
+
+func TestAConsumerThatNeverWaitsIsToldSo(t *testing.T) {
+	needVirtualTime(t)
+	spins := func(ctx context.Context, env *scenario.Env) error {
+		client, err := kgo.NewClient(kgo.SeedBrokers(env.Addrs...), kgo.Dialer(env.Dial))
+		if err != nil {
+			return err
+		}
+		defer client.Close()
+		for ctx.Err() == nil {
+			_ = client.Ping(ctx)
+		}
+		return nil
+	}
+	_, err := scenario.Runner{Consumer: scenario.Func(spins), VirtualTime: t}.Run(t.Context(), story(scenario.Start("a")))
+	wantText(t, err, "without ever waiting", "VirtualTime unset")
+}
+
+func TestALeakedGoroutineDoesNotEndTheProcess(t *testing.T) {
+	needVirtualTime(t)
+	leaks := func(ctx context.Context, env *scenario.Env) error {
+		go func() { <-make(chan struct{}) }()
+		return plainConsumer(ctx, env)
+	}
+	quick(t, scenario.Func(leaks)).Require(t, story(scenario.Start("a"), drained, scenario.Start("b")))
+}
