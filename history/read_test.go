@@ -2,6 +2,8 @@ package history_test
 
 import (
 	"bytes"
+	"encoding/json"
+	"os"
 	"strings"
 	"testing"
 
@@ -74,6 +76,7 @@ func TestReadNamesTheDamage(t *testing.T) {
 		"line 2: ":                           lines[0] + "{\n" + lines[1],
 		"line 2: not an event":               lines[0] + `{"seq":1}`,
 		`unknown API "Fech"`:                 strings.Replace(file, `"Fetch"`, `"Fech"`, 1),
+		"line 3: ":                           lines[0] + lines[1] + `{"x":` + strings.Repeat("[", 1<<20) + "\n" + lines[2],
 		"line 6: text after":                 file + file,
 		"line 2: longer than the limit":      lines[0] + strings.Repeat("x", history.MaxLineBytes+1),
 	} {
@@ -83,23 +86,35 @@ func TestReadNamesTheDamage(t *testing.T) {
 	}
 }
 
-func FuzzRead(f *testing.F) {
-	_, file := sample(f)
-	f.Add([]byte(file))
-	f.Fuzz(func(t *testing.T, file []byte) {
-		h, err := history.Read(bytes.NewReader(file))
-		if err != nil {
-			return
+// The fixture is never written again: it stands for the files that users have kept.
+func TestAVersion1FileOpensWhole(t *testing.T) {
+	saved, err := os.ReadFile("testdata/v1.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	h, err := history.Read(bytes.NewReader(saved))
+	if err != nil || h.Incomplete != "" {
+		t.Fatalf("got %+v, %v", h, err)
+	}
+	var again bytes.Buffer
+	if err := h.Write(&again); err != nil {
+		t.Fatal(err)
+	}
+	// A field that Read no longer knows would be missing from what is written.
+	if diff := cmp.Diff(jsonLines(t, saved), jsonLines(t, again.Bytes())); diff != "" {
+		t.Errorf("-saved +read:\n%s", diff)
+	}
+}
+
+func jsonLines(t *testing.T, file []byte) (lines []map[string]any) {
+	for text := range bytes.Lines(file) {
+		var line map[string]any
+		if err := json.Unmarshal(text, &line); err != nil {
+			t.Fatal(err)
 		}
-		var again bytes.Buffer
-		if h.Write(&again) != nil {
-			return // A start time that JSON can read but not write.
-		}
-		reread, err := history.Read(&again)
-		if err != nil || len(reread.Events) != len(h.Events) || reread.Incomplete != h.Incomplete {
-			t.Fatalf("saved again, it gave %+v, %v; want %+v", reread, err, h)
-		}
-	})
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 func BenchmarkRead(b *testing.B) {
