@@ -137,6 +137,12 @@ func TestPorts(t *testing.T) {
 	wantError(t, err, `not an address of client "a"`)
 }
 
+func TestAnInMemoryAddressIsNoneThatTCPHas(t *testing.T) {
+	_, port, _ := net.SplitHostPort(start(t, Config{InMemory: true}).endpoint("a").Addrs()[0])
+	_, err := net.LookupPort("tcp", port)
+	wantError(t, err, "invalid port")
+}
+
 func TestAPortInUseIsNamed(t *testing.T) {
 	taken := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer taken.Close()

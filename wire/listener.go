@@ -10,8 +10,10 @@ import (
 
 const (
 	maxPort        = 65535
-	firstOwnPort   = 19092 // of an in-memory Front, which has no system to choose
 	acceptCooldown = 50 * time.Millisecond
+	// An in-memory Front's ports are ones that TCP lacks, so a client that was not
+	// given the dialer fails at once, before it asks a name server for the host.
+	firstOwnPort, lastOwnPort = 100_000, 999_999
 )
 
 // A listener is one broker as one endpoint sees it.
@@ -33,7 +35,7 @@ func (e *Endpoint) listen(node int32, port int) (*listener, error) {
 	if port == 0 {
 		first, last = f.cfg.Ports[0], f.cfg.Ports[1]
 		if f.cfg.InMemory && first == 0 {
-			first, last = firstOwnPort+len(f.ports), maxPort
+			first, last = firstOwnPort+len(f.ports), lastOwnPort
 		}
 	}
 	l := &listener{endpoint: e, node: node}
