@@ -3,6 +3,7 @@ package fidelity
 import (
 	"flag"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -13,6 +14,8 @@ import (
 var (
 	sequences = flag.Int("sequences", 60, "how many sequences to generate")
 	firstSeed = flag.Int("seed", 0, "the seed of the first generated sequence")
+	brokers   = flag.Int("brokers", 1, "with 3, generated sequences fail over instead of waiting")
+	settings  = flag.String("set", "", "more broker settings for generated sequences, as KEY=VALUE words")
 )
 
 // TestGeneratedSequences plays random requests on Kafka, then on fakebroker.
@@ -20,6 +23,7 @@ var (
 func TestGeneratedSequences(t *testing.T) {
 	all := suites(t)
 	sample := all[slices.IndexFunc(all, (*fidelity.Suite).Generated)]
+	sample.Brokers, sample.Settings = *brokers, append(sample.Settings, strings.Fields(*settings)...)
 	k := startKafka(t, t, sample)
 
 	sample.Cases = nil
@@ -45,7 +49,7 @@ func TestGeneratedSequences(t *testing.T) {
 		})
 	})
 	t.Logf("compared %d of %d steps in %d sequences", compared, generated, *sequences)
-	if *record {
+	if *record && *brokers == 1 && *settings == "" {
 		save(t, sample)
 	}
 }

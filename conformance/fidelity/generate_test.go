@@ -76,7 +76,7 @@ type family struct {
 	name     string
 	arrivals []string // any of these, in any order
 	casts    []cast
-	timed    bool
+	pause    string // the steps that follow each third of the moves
 }
 
 var (
@@ -91,12 +91,12 @@ var (
 	}
 
 	families = []family{
-		{"classic", classicArrivals, classicCasts, false},
-		{"modern", modernArrivals, modernCasts, false},
-		{"mixed", mixedArrivals, mixedCasts, false},
-		{"mixed", mixedArrivals, mixedCasts, false},
-		{"timed classic", classicArrivals, classicCasts[:4], true},
-		{"timed mixed", mixedArrivals, mixedCasts, true},
+		{"classic", classicArrivals, classicCasts, ""},
+		{"modern", modernArrivals, modernCasts, ""},
+		{"mixed", mixedArrivals, mixedCasts, ""},
+		{"mixed", mixedArrivals, mixedCasts, ""},
+		{"timed classic", classicArrivals, classicCasts[:4], waiting},
+		{"timed mixed", mixedArrivals, mixedCasts, waiting},
 	}
 )
 
@@ -130,20 +130,20 @@ func pick[T any](t *rapid.T, from []T) T {
 const (
 	shortTimeouts = " {||rebalance=4s|session=4s|rebalance=4s session=4s}"
 	shortRevoking = " {|rebalance=4s}"
-	waits         = 3
+	waiting       = "wait 3s"
 )
 
 func (f family) draw(t *rapid.T) []fidelity.Step {
 	var steps []fidelity.Step
-	if !f.timed {
+	if f.pause != waiting {
 		steps = expand(t, "init p", "")
 	}
 	for _, arrival := range rapid.Permutation(f.arrivals).Draw(t, "arrivals")[pick(t, []int{0, 0, 1, 2}):] {
 		first, rest, _ := strings.Cut(arrival, ";")
 		switch {
-		case f.timed && strings.HasPrefix(first, "beat"):
+		case f.pause == waiting && strings.HasPrefix(first, "beat"):
 			first += shortRevoking
-		case f.timed:
+		case f.pause == waiting:
 			first += shortTimeouts
 		}
 		steps = append(steps, expand(t, strings.TrimSuffix(first+";"+rest, ";"), "")...)
@@ -157,16 +157,16 @@ func (f family) draw(t *rapid.T) []fidelity.Step {
 			}
 		}
 	}
-	for range waits {
+	for range 3 {
 		for range 12 {
 			next := pick(t, turns)
-			if f.timed && strings.Contains(next.pattern, "epoch=0") {
+			if f.pause == waiting && strings.Contains(next.pattern, "epoch=0") {
 				next.pattern = "describe; " + next.pattern // for untilStaleTimer
 			}
 			steps = append(steps, expand(t, next.pattern, next.member)...)
 		}
-		if f.timed {
-			steps = append(steps, expand(t, "wait 3s; describe; inspect", "")...)
+		if f.pause != "" {
+			steps = append(steps, expand(t, f.pause+"; describe; inspect", "")...)
 		}
 	}
 	return append(steps, expand(t, "describe; inspect; fetch admin", "")...)
@@ -175,6 +175,9 @@ func (f family) draw(t *rapid.T) []fidelity.Step {
 // generate returns the sequence that a seed stands for.
 func generate(s *fidelity.Suite, seed int) *fidelity.Case {
 	f := families[seed%len(families)]
+	if s.Brokers > 1 {
+		f.pause = "failover"
+	}
 	return &fidelity.Case{Name: fmt.Sprint(f.name, " ", seed), Suite: s, Steps: rapid.Custom(f.draw).Example(seed)}
 }
 
