@@ -19,6 +19,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
+// patience allows for JVMs that start on a busy machine.
+const patience = 90 * time.Second
+
 var onKafka = flag.Bool("on-kafka", false, "run Kafka's programs against Kafka itself, to check what their tests expect")
 
 // TestKafkasPrograms runs each program against its own `fakebroker serve`.
@@ -118,7 +121,7 @@ func (s *server) must(err error) {
 
 func (s *server) await(what string, done func() bool) {
 	s.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			s.Fatalf("gave up waiting for %s", what)
 		}

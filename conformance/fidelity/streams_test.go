@@ -21,7 +21,7 @@ func testWordCount(s *server) {
 	reader := newClient(s.T, s.bootstrap, kgo.ConsumeTopics("counts"), kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.FetchMaxWait(100*time.Millisecond))
 	counts := map[string]int{}
 	awaitBatches := func(batches int) {
-		ctx, cancel := context.WithTimeout(s.Context(), 3*time.Minute)
+		ctx, cancel := context.WithTimeout(s.Context(), patience)
 		defer cancel()
 		for word, times := range perLine {
 			for counts[word] < times*batches*partitions*linesPerBatch {
