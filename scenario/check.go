@@ -49,7 +49,7 @@ func Check(t T, consumer Func) *Exploration {
 // generator's. FAKEBROKER_REPLAY names a saved scenario to play instead.
 func (r Runner) Check(t T, g Generator) *Exploration {
 	t.Helper()
-	g.Base.Defaults = g.Base.Defaults.over(r.Defaults)
+	g.Base.Defaults, g.Upstream = g.Base.Defaults.over(r.Defaults), g.Upstream || len(r.Upstream) > 0
 	if err := cmp.Or(g.readEnvironment(), g.Validate()); err != nil {
 		t.Fatalf("%v", err)
 	}

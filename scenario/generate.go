@@ -37,6 +37,9 @@ type Generator struct {
 	Moves []Move
 	// Weights replace those of the moves that they name. Zero rules a move out.
 	Weights map[string]int
+	// Upstream leaves out the faults that cannot be injected before a real cluster.
+	// [Runner.Check] sets it if the runner has one.
+	Upstream bool
 	// Vary, if set, draws more of a scenario's settings before its steps are drawn.
 	Vary func(*rapid.T, *Scenario)
 }
@@ -157,6 +160,9 @@ func (g Generator) draw(t *rapid.T) Scenario {
 	for moves := 1 + uniform(t, cmp.Or(g.MaxMoves, 8)); moves > 0 && len(swarm) > 0; moves-- {
 		move := pickWeighted(t, swarm)
 		steps := move.Draw(t, w)
+		if g.Upstream && slices.ContainsFunc(steps, func(s Step) bool { return s.Inject != nil && s.Inject.ValidateUpstream() != nil }) {
+			continue
+		}
 		if take(move.Name, steps...); len(steps) > 0 && (moves == 1 || !chance(t, 3)) {
 			take("", drawPause(t, w, steps[len(steps)-1]))
 		}

@@ -46,13 +46,11 @@ func (f *Front) Faults() []*faults.Injected { return f.faults.Active() }
 
 // checkPossible refuses a fault that could never do what it says.
 func (f *Front) checkPossible(fault *faults.Fault) error {
-	e, when := &fault.Effect, fault.Match.When
-	switch {
-	case f.embedded == nil && (cmp.Or(e.Expire, e.Fence, e.Rebalance) != nil || e.MoveCoordinator != nil || e.RestartBroker != nil || e.MoveLeader != nil):
-		return fmt.Errorf("%s needs the built-in broker, and a real cluster is upstream", e.Name())
-	case f.embedded == nil && when != nil && when.Step.OfCoordinator():
-		return fmt.Errorf("only the built-in coordinator shows the step %q, and a real cluster is upstream", when.Step)
-	case e.RestartBroker != nil && (e.RestartBroker.Broker < 0 || int(e.RestartBroker.Broker) >= f.cfg.Brokers):
+	if err := fault.ValidateUpstream(); err != nil && f.embedded == nil {
+		return err
+	}
+	e := &fault.Effect
+	if e.RestartBroker != nil && (e.RestartBroker.Broker < 0 || int(e.RestartBroker.Broker) >= f.cfg.Brokers) {
 		return fmt.Errorf("no broker %d (have 0 to %d)", e.RestartBroker.Broker, f.cfg.Brokers-1)
 	}
 	for _, api := range fault.Match.APIs {

@@ -3,8 +3,6 @@ package wire
 import (
 	"context"
 	"errors"
-	"io"
-	"syscall"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -92,5 +90,5 @@ func isTransient(err error) bool {
 	if _, definite := errors.AsType[*brokerError](err); definite {
 		return false
 	}
-	return kerr.IsRetriable(err) || errors.Is(err, errUnreachable) || errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET)
+	return kerr.IsRetriable(err) || errors.Is(err, errUnreachable) || isHangUp(err)
 }

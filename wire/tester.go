@@ -47,6 +47,9 @@ func (f *Front) route(ctx context.Context, req kmsg.Request, recorded bool) (kms
 		}
 		req.SetVersion(version)
 	}
+	if f.embedded == nil {
+		return f.routeUpstream(ctx, req, recorded)
+	}
 	node, err := f.nodeFor(ctx, req)
 	if err != nil {
 		return nil, err

@@ -12,13 +12,20 @@ import (
 	"example.com/fakebroker/internal/consumerproto"
 )
 
-func (f *Front) listUpstreamGroups(ctx context.Context) ([]string, error) {
-	cluster, err := f.describeCluster(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for _, broker := range cluster.Brokers {
+// listUpstreamGroups waits out a broker that has died and is still listed.
+func (f *Front) listUpstreamGroups(ctx context.Context) (names []string, err error) {
+	var cluster *kmsg.MetadataResponse
+	err = f.persist(ctx, func(err error) bool { return cluster != nil && isTransient(err) }, func() (err error) {
+		if cluster, err = f.describeCluster(ctx); err == nil {
+			names, err = f.listGroupsOn(ctx, cluster.Brokers)
+		}
+		return err
+	})
+	return names, err
+}
+
+func (f *Front) listGroupsOn(ctx context.Context, brokers []kmsg.MetadataResponseBroker) (names []string, _ error) {
+	for _, broker := range brokers {
 		resp, err := f.send(ctx, broker.NodeID, kmsg.NewPtrListGroupsRequest(), false)
 		if err != nil {
 			return nil, err
@@ -36,18 +43,27 @@ func (f *Front) listUpstreamGroups(ctx context.Context) ([]string, error) {
 }
 
 func (f *Front) describeUpstreamGroup(ctx context.Context, group string) (summary coordinator.Summary, members []coordinator.Member, err error) {
-	defer func() {
-		summary.Members, summary.Settled = len(members), summary.State == coordinator.Stable
-		err = wrap(err, "describe group %q", group)
-	}()
+	err = f.persist(ctx, kerr.IsRetriable, func() (err error) {
+		summary, members, err = f.askAboutGroup(ctx, group)
+		return err
+	})
+	summary.Members, summary.Settled = len(members), summary.State == coordinator.Stable
+	return summary, members, wrap(err, "describe group %q", group)
+}
+
+func (f *Front) askAboutGroup(ctx context.Context, group string) (summary coordinator.Summary, _ []coordinator.Member, _ error) {
 	if f.backend.highest(kmsg.ConsumerGroupDescribe) >= 0 {
 		resp, err := ask[*kmsg.ConsumerGroupDescribeResponse](ctx, f, &kmsg.ConsumerGroupDescribeRequest{Groups: []string{group}})
 		if err != nil {
 			return summary, nil, err
 		}
-		if len(resp.Groups) > 0 && resp.Groups[0].ErrorCode == 0 {
-			g := &resp.Groups[0]
-			return coordinator.Summary{Type: coordinator.Consumer, State: coordinator.State(g.State), Generation: g.Epoch}, consumerMembers(g), nil
+		for i := range resp.Groups {
+			switch g, err := &resp.Groups[i], kerr.ErrorForCode(resp.Groups[i].ErrorCode); {
+			case err == nil:
+				return coordinator.Summary{Type: coordinator.Consumer, State: coordinator.State(g.State), Generation: g.Epoch}, consumerMembers(g), nil
+			case kerr.IsRetriable(err):
+				return summary, nil, err // DescribeGroups would call a KIP-848 group dead
+			}
 		}
 	}
 	resp, err := ask[*kmsg.DescribeGroupsResponse](ctx, f, &kmsg.DescribeGroupsRequest{Groups: []string{group}})
