@@ -20,28 +20,28 @@ const (
 	offsetsTopic = "__consumer_offsets"
 
 	// Cases keep a second between any step and any timer that it could race with.
-	maxLag = 700 * time.Millisecond
+	usualLag = 700 * time.Millisecond
 )
 
 // play runs a case under fresh names, again if the machine was too busy for its timetable.
-func (k *kafka) play(ctx context.Context, c *fidelity.Case) (steps []fidelity.Step, err error) {
+func (k *cluster) play(ctx context.Context, c *fidelity.Case, maxLag time.Duration) (steps []fidelity.Step, err error) {
 	for range 8 {
-		if steps, err = k.playOnce(ctx, c); !errors.Is(err, fidelity.ErrLate) {
+		if steps, err = k.playOnce(ctx, c, maxLag); !errors.Is(err, fidelity.ErrLate) {
 			break
 		}
 	}
 	return steps, err
 }
 
-func (k *kafka) playOnce(ctx context.Context, c *fidelity.Case) ([]fidelity.Step, error) {
+func (k *cluster) playOnce(ctx context.Context, c *fidelity.Case, maxLag time.Duration) ([]fidelity.Step, error) {
 	id := k.plays.Add(1)
-	b := &barrier{kafka: k, ctx: ctx, scratch: fmt.Sprint("scratch-", id)}
+	b := &barrier{cluster: k, ctx: ctx, scratch: fmt.Sprint("scratch-", id)}
 	if err := b.connect(); err != nil {
 		return nil, err
 	}
 	defer func() { b.conn.Close() }()
 	return fidelity.Play(c, fidelity.Target{
-		Bootstrap: k.bootstrap, Dial: dialTCP, Prefix: fmt.Sprintf("case%d-", id), MaxLag: maxLag,
+		Bootstrap: k.Addrs[0], Dial: dialTCP, Prefix: fmt.Sprintf("case%d-", id), MaxLag: maxLag,
 		Answered: hasReply, Settle: b.settle, Publish: b.publish, Failover: b.failover,
 	})
 }
@@ -61,7 +61,7 @@ func hasReply(c *fidelity.Conn, _ bool) bool {
 // A barrier waits for Kafka's background work by queueing more work behind it.
 // All groups share one coordinator shard, and each queue on the way is first in, first out.
 type barrier struct {
-	*kafka
+	*cluster
 	ctx     context.Context
 	scratch string         // a group of the barrier's own
 	conn    *fidelity.Conn // to the coordinator
@@ -69,7 +69,7 @@ type barrier struct {
 
 func (b *barrier) connect() error {
 	return fidelity.Poll("a loaded coordinator", func() (bool, error) {
-		found, err := (&kmsg.FindCoordinatorRequest{CoordinatorKeys: []string{b.scratch}}).RequestWith(b.ctx, b.client.Broker(0))
+		found, err := (&kmsg.FindCoordinatorRequest{CoordinatorKeys: []string{b.scratch}}).RequestWith(b.ctx, b.Client.Broker(0))
 		if err != nil || found.Coordinators[0].ErrorCode != 0 {
 			return false, err
 		}
@@ -138,14 +138,14 @@ func (b *barrier) changeMetadata() error {
 	b.publishing.Lock()
 	b.published++
 	value := float64(b.published)
-	_, err := b.admin.AlterClientQuotas(b.ctx, []kadm.AlterClientQuotaEntry{{
+	_, err := b.Admin.AlterClientQuotas(b.ctx, []kadm.AlterClientQuotaEntry{{
 		Entity: kadm.ClientQuotaEntity{{Type: entity, Name: new("nobody")}},
 		Ops:    []kadm.AlterClientQuotaOp{{Key: key, Value: value}},
 	}})
 	b.publishing.Unlock()
-	for node := range b.brokers {
+	for node := range b.Addrs {
 		err = errors.Join(err, fidelity.Poll("metadata to spread", func() (bool, error) {
-			r, err := kmsg.NewPtrDescribeClientQuotasRequest().RequestWith(b.ctx, b.client.Broker(node))
+			r, err := kmsg.NewPtrDescribeClientQuotasRequest().RequestWith(b.ctx, b.Client.Broker(node))
 			return err == nil && len(r.Entries) == 1 && r.Entries[0].Values[0].Value >= value, err
 		}))
 	}
@@ -164,11 +164,11 @@ func (b *barrier) failover(string) error {
 	replicas := meta.Topics[0].Partitions[0].Replicas
 	var move kadm.AlterPartitionAssignmentsReq
 	move.Assign(offsetsTopic, 0, slices.Concat(replicas[1:], replicas[:1]))
-	if _, err := b.admin.AlterPartitionAssignments(b.ctx, move); err != nil {
+	if _, err := b.Admin.AlterPartitionAssignments(b.ctx, move); err != nil {
 		return err
 	}
 	err = fidelity.Poll("the old coordinator to resign", func() (bool, error) {
-		if _, err := b.admin.ElectLeaders(b.ctx, kadm.ElectPreferredReplica, kadm.TopicsSet{offsetsTopic: {0: {}}}); err != nil {
+		if _, err := b.Admin.ElectLeaders(b.ctx, kadm.ElectPreferredReplica, kadm.TopicsSet{offsetsTopic: {0: {}}}); err != nil {
 			return false, err
 		}
 		refusal, err := b.write()

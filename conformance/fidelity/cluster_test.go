@@ -1,23 +1,20 @@
 package fidelity
 
 import (
-	"bytes"
+	"flag"
 	"fmt"
 	"net"
-	"os/exec"
+	"os"
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
+	"example.com/fakebroker/conformance/kafka"
 	"example.com/fakebroker/internal/fidelity"
-	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-const kafkaScript = "../kafka/kafka.sh"
+var long = flag.Bool("long", false, "also play the cases that wait for Kafka's timers or need a cluster of their own")
 
 // orderedKafka makes Kafka handle requests in the order of their arrival, which
 // the barrier relies on, and keeps the expiry sweep out of unrelated cases.
@@ -27,88 +24,54 @@ var orderedKafka = []string{
 	"transaction.abort.timed.out.transaction.cleanup.interval.ms=200", "broker.session.timeout.ms=120000",
 }
 
-// A kafka is a running Apache Kafka that many cases share.
-type kafka struct {
-	bootstrap string
-	brokers   int
-	client    *kgo.Client
-	admin     *kadm.Client
-	noDelay   bool // group.initial.rebalance.delay.ms is 0
-	plays     atomic.Int64
+// A cluster is a running Apache Kafka that many cases share.
+type cluster struct {
+	*kafka.Cluster
+	setup   string
+	noDelay bool // group.initial.rebalance.delay.ms is 0
+	plays   atomic.Int64
 
 	publishing sync.Mutex
 	published  int
 }
 
-// startKafka starts the cluster that s needs. It runs until owner ends.
-func startKafka(t, owner *testing.T, s *fidelity.Suite) *kafka {
-	t.Helper()
-	brokers, settings := s.Brokers, s.Settings
-	dir := owner.TempDir()
-	owner.Cleanup(func() { script(owner, "stop", dir) })
-	args := []string{"start", dir, "-p", strconv.Itoa(freePorts(t, 2*brokers)), "-n", strconv.Itoa(brokers)}
-	k := &kafka{
-		bootstrap: script(t, slices.Concat(args, orderedKafka, settings)...),
-		brokers:   brokers,
-		noDelay:   slices.Contains(settings, "group.initial.rebalance.delay.ms=0"),
+// running is the one cluster that there is at a time.
+var running *cluster
+
+func TestMain(m *testing.M) {
+	status := m.Run()
+	if err := stopRunning(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		status = 1
 	}
-	k.client = newClient(owner, k.bootstrap, kgo.MetadataMinAge(10*time.Millisecond))
-	k.admin = kadm.NewClient(k.client)
-	err := fidelity.Poll("every broker to register", func() (bool, error) {
-		up, err := k.admin.ListBrokers(t.Context())
-		return len(up) == brokers, err
-	})
+	os.Exit(status)
+}
+
+func stopRunning() error {
+	k := running
+	if running = nil; k == nil {
+		return nil
+	}
+	return k.Stop()
+}
+
+func setupOf(s *fidelity.Suite) string { return fmt.Sprint(s.Brokers, s.Settings) }
+
+// clusterFor starts the cluster that s needs, unless it runs already.
+func clusterFor(t *testing.T, s *fidelity.Suite) *cluster {
+	t.Helper()
+	if running != nil && running.setup == setupOf(s) {
+		return running
+	}
+	if err := stopRunning(); err != nil {
+		t.Fatal(err)
+	}
+	started, err := kafka.Start(s.Brokers, slices.Concat(orderedKafka, s.Settings)...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return k
-}
-
-func newClient(t *testing.T, bootstrap string, opts ...kgo.Opt) *kgo.Client {
-	t.Helper()
-	client, err := kgo.NewClient(append(opts, kgo.SeedBrokers(bootstrap))...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(client.Close)
-	return client
-}
-
-func script(t *testing.T, args ...string) string {
-	t.Helper()
-	var stderr bytes.Buffer
-	cmd := exec.Command(kafkaScript, args...)
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		t.Fatalf("kafka.sh %v: %v\n%s%s", args, err, out, &stderr)
-	}
-	return string(bytes.TrimSpace(out))
-}
-
-// nextPort stays below the ports that Linux gives to outgoing connections.
-var nextPort atomic.Int32
-
-// freePorts returns the first of count consecutive free ports.
-func freePorts(t *testing.T, count int) int {
-	t.Helper()
-	for {
-		end := 24000 + int(nextPort.Add(int32(count)))
-		if end > 32000 {
-			t.Fatal("no free ports")
-		}
-		port := end - count
-		for ; port < end; port++ {
-			l, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
-			if err != nil {
-				break
-			}
-			l.Close()
-		}
-		if port == end {
-			return end - count
-		}
-	}
+	running = &cluster{Cluster: started, setup: setupOf(s), noDelay: slices.Contains(s.Settings, "group.initial.rebalance.delay.ms=0")}
+	return running
 }
 
 func dialTCP(addr string) (net.Conn, error) { return net.Dial("tcp", addr) }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"example.com/fakebroker/conformance/kafka"
 )
 
 const (
@@ -33,7 +35,7 @@ func (s *server) startConsumer(protocol, name string) *javaConsumer {
 	file := filepath.Join(s.TempDir(), "consumer.properties")
 	s.must(os.WriteFile(file, []byte(properties), 0o600))
 	c := &javaConsumer{owned: map[int32]bool{}, read: map[int32][]int64{}}
-	c.process = s.start(c.see, kafkaScript, "tool", "verifiable-consumer", "--bootstrap-server", s.bootstrap,
+	c.process = s.start(c.see, kafka.Script, "tool", "verifiable-consumer", "--bootstrap-server", s.bootstrap,
 		"--topic", topic, "--group-id", group, "--group-protocol", protocol, "--verbose", "--command-config", file)
 	return c
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/fakebroker/internal/fidelity"
 	"pgregory.net/rapid"
@@ -172,13 +173,22 @@ func (f family) draw(t *rapid.T) []fidelity.Step {
 	return append(steps, expand(t, "describe; inspect; fetch admin", "")...)
 }
 
-// generate returns the sequence that a seed stands for.
-func generate(s *fidelity.Suite, seed int) *fidelity.Case {
+var seconds = regexp.MustCompile(`\b\d+s\b`)
+
+// generate returns the sequence that a seed stands for, with its times multiplied by stretch.
+func generate(s *fidelity.Suite, seed, stretch int) *fidelity.Case {
 	f := families[seed%len(families)]
 	if s.Brokers > 1 {
 		f.pause = "failover"
 	}
-	return &fidelity.Case{Name: fmt.Sprint(f.name, " ", seed), Suite: s, Steps: rapid.Custom(f.draw).Example(seed)}
+	steps := rapid.Custom(f.draw).Example(seed)
+	for i := range steps {
+		steps[i].Text = seconds.ReplaceAllStringFunc(steps[i].Text, func(text string) string {
+			d, _ := time.ParseDuration(text) // the pattern admits nothing else
+			return (d * time.Duration(stretch)).String()
+		})
+	}
+	return &fidelity.Case{Name: fmt.Sprint(f.name, " ", seed), Suite: s, Steps: steps}
 }
 
 var leaderField = regexp.MustCompile(`<- ok .* leader=(\w+)`)

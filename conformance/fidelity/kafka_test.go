@@ -2,9 +2,9 @@ package fidelity
 
 import (
 	"flag"
-	"fmt"
 	"os"
-	"sync"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,37 +25,29 @@ func suites(t *testing.T) []*fidelity.Suite {
 	return all
 }
 
+func sample(t *testing.T) *fidelity.Suite {
+	t.Helper()
+	all := suites(t)
+	return all[slices.IndexFunc(all, (*fidelity.Suite).Generated)]
+}
+
 // TestKafkaGivesTheRecordedReplies keeps the case files true to a real Kafka.
-// Suites with the same settings share a cluster, and the clusters run side by side.
+// Without -long it plays only what no load on the machine can change, on one cluster.
 func TestKafkaGivesTheRecordedReplies(t *testing.T) {
-	byCluster := map[string][]*fidelity.Suite{}
-	for _, s := range suites(t) {
-		if !s.Generated() {
-			key := fmt.Sprint(s.Brokers, s.Settings)
-			byCluster[key] = append(byCluster[key], s)
+	written, usual := slices.DeleteFunc(suites(t), (*fidelity.Suite).Generated), setupOf(sample(t))
+	slices.SortStableFunc(written, func(a, b *fidelity.Suite) int { return strings.Compare(setupOf(a), setupOf(b)) })
+	for _, s := range written {
+		if *long || setupOf(s) == usual {
+			t.Run(s.Name, func(t *testing.T) { playSuite(t, clusterFor(t, s), s) })
 		}
 	}
-	var wg sync.WaitGroup
-	for _, sharing := range byCluster {
-		wg.Go(func() {
-			var k *kafka // started only if -run picks one of its suites
-			owner := t
-			for _, s := range sharing {
-				t.Run(s.Name, func(t *testing.T) {
-					if k == nil {
-						k = startKafka(t, owner, s)
-					}
-					playSuite(t, k, s)
-				})
-			}
-		})
-	}
-	wg.Wait()
 }
+
+const usualGap = 300 * time.Millisecond
 
 // forEachCase runs cases side by side. Those that wait mostly sleep, so many
 // run at once, started apart so that their bursts of requests do not collide.
-func forEachCase(s *fidelity.Suite, run func(int, *fidelity.Case)) {
+func forEachCase(s *fidelity.Suite, apart time.Duration, run func(int, *fidelity.Case)) {
 	for _, timed := range []bool{false, true} {
 		var g errgroup.Group
 		switch {
@@ -67,21 +59,21 @@ func forEachCase(s *fidelity.Suite, run func(int, *fidelity.Case)) {
 			g.SetLimit(4)
 		}
 		for i, c := range s.Cases {
-			if c.Waits() != timed {
+			if c.Waits() != timed || timed && !*long {
 				continue
 			}
 			g.Go(func() error { run(i, c); return nil })
 			if timed {
-				time.Sleep(130 * time.Millisecond)
+				time.Sleep(apart)
 			}
 		}
 		_ = g.Wait() // run reports its own failures
 	}
 }
 
-func playSuite(t *testing.T, k *kafka, s *fidelity.Suite) {
+func playSuite(t *testing.T, k *cluster, s *fidelity.Suite) {
 	recorded := make([][]fidelity.Step, len(s.Cases))
-	forEachCase(s, func(i int, c *fidelity.Case) {
+	forEachCase(s, usualGap, func(i int, c *fidelity.Case) {
 		t.Run(c.Name, func(t *testing.T) { recorded[i] = playCase(t, k, c) })
 	})
 	if *record {
@@ -94,8 +86,8 @@ func playSuite(t *testing.T, k *kafka, s *fidelity.Suite) {
 	}
 }
 
-func playCase(t *testing.T, k *kafka, c *fidelity.Case) []fidelity.Step {
-	got, err := k.play(t.Context(), c)
+func playCase(t *testing.T, k *cluster, c *fidelity.Case) []fidelity.Step {
+	got, err := k.play(t.Context(), c, usualLag)
 	if err != nil {
 		t.Fatal(err)
 	}

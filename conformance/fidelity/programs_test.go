@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/fakebroker/internal/fidelity"
+	"example.com/fakebroker/conformance/kafka"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -59,15 +59,29 @@ type server struct {
 func serve(t *testing.T, binary string) *server {
 	s := &server{T: t}
 	if *onKafka {
-		s.bootstrap = startKafka(t, t, &fidelity.Suite{Brokers: 1, Settings: []string{"group.initial.rebalance.delay.ms=0"}}).bootstrap
+		k, err := kafka.Start(1, "group.initial.rebalance.delay.ms=0")
+		s.must(err)
+		t.Cleanup(func() { s.must(k.Stop()) })
+		s.bootstrap = k.Addrs[0]
 	} else {
-		port := freePorts(t, 2)
+		port, err := kafka.FreePorts(2)
+		s.must(err)
 		s.bootstrap, s.control = fmt.Sprint("127.0.0.1:", port), fmt.Sprint("127.0.0.1:", port+1)
 		s.start(func(string) {}, binary, "serve", "--listen", s.bootstrap, "--control", s.control)
 		s.await("the broker to listen", func() bool { return listens(s.bootstrap) && listens(s.control) })
 	}
 	s.admin = kadm.NewClient(newClient(t, s.bootstrap, kgo.MetadataMinAge(10*time.Millisecond)))
 	return s
+}
+
+func newClient(t *testing.T, bootstrap string, opts ...kgo.Opt) *kgo.Client {
+	t.Helper()
+	client, err := kgo.NewClient(append(opts, kgo.SeedBrokers(bootstrap))...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(client.Close)
+	return client
 }
 
 func listens(addr string) bool {
@@ -106,7 +120,7 @@ func (p *process) kill() { _, _ = p.Process.Kill(), p.wait() }
 // tool runs one of Kafka's tools to its end, and returns all that it printed.
 func (s *server) tool(name, args string) string {
 	s.Helper()
-	cmd := exec.CommandContext(s.Context(), kafkaScript, append([]string{"tool", name, "--bootstrap-server", s.bootstrap}, strings.Fields(args)...)...)
+	cmd := exec.CommandContext(s.Context(), kafka.Script, append([]string{"tool", name, "--bootstrap-server", s.bootstrap}, strings.Fields(args)...)...)
 	out, err := cmd.CombinedOutput()
 	s.Logf("kafka-%s %s (error: %v)\n%s", name, args, err, out)
 	return string(out)

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"example.com/fakebroker/conformance/kafka"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
@@ -16,7 +17,7 @@ func testWordCount(s *server) {
 	s.createTopic("lines", partitions)
 	s.createTopic("counts", partitions)
 	startApplication := func() *process {
-		return s.start(func(string) {}, kafkaScript, "tool", "testdata/WordCount.java", s.bootstrap, s.TempDir())
+		return s.start(func(string) {}, kafka.Script, "tool", "testdata/WordCount.java", s.bootstrap, s.TempDir())
 	}
 	reader := newClient(s.T, s.bootstrap, kgo.ConsumeTopics("counts"), kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.FetchMaxWait(100*time.Millisecond))
 	counts := map[string]int{}
