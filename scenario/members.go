@@ -110,6 +110,9 @@ func (p *play) watchForContact(starting map[string]*instance) {
 }
 
 func (p *play) consumerFor(c Client) Consumer {
+	if c.Builtin && p.Peer != nil {
+		return p.Peer
+	}
 	if c.Builtin || p.Consumer == nil {
 		return Builtin{}
 	}

@@ -21,6 +21,8 @@ import (
 type Runner struct {
 	// Consumer is the one under test. Nil means [Builtin].
 	Consumer Consumer
+	// Peer plays the clients that are marked [Client.Builtin]. Nil means [Builtin].
+	Peer Consumer
 	// Defaults fill in what a scenario's own defaults leave unset.
 	Defaults Client
 	// Promises are the consumer under test's, and win over a scenario's.
