@@ -1,9 +1,7 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"sort"
 
 	"example.com/fakebroker/assertions"
@@ -150,7 +148,7 @@ func rebalanceLabel(r assertions.RebalanceFigures, rounds []assertions.Round) la
 	if r.Open {
 		drawn.Details = append(drawn.Details, "Not finished when the history ends")
 	}
-	first, _ := slices.BinarySearchFunc(rounds, r, func(round assertions.Round, r assertions.RebalanceFigures) int { return cmp.Compare(round.From, r.From) })
+	first := sort.Search(len(rounds), func(i int) bool { return rounds[i].From >= r.From })
 	for _, round := range rounds[first:min(len(rounds), first+min(r.Rounds, roundsShown))] {
 		drawn.Details = append(drawn.Details, fmt.Sprintf("%ss generation %d: %s", seconds(round.From), round.Generation, trigger(round.Trigger, round.Client)))
 	}
