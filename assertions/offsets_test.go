@@ -78,6 +78,7 @@ func TestNoRecordsSkipped(t *testing.T) {
 	tellTales(t, assertions.NoRecordsSkipped(), []tale{
 		{name: "all fetched", want: held, tell: then(func(_ *story, a, _ *actor) { a.commit(0, 10) })},
 		{name: "past what it was sent", want: "a", says: "offsets 10 to 11", tell: then(func(s *story, a, _ *actor) { s.produce(0, 5); a.commit(0, 12) })},
+		{name: "past the log's end", want: "a", says: "log ends at 10", tell: then(func(_ *story, a, _ *actor) { a.commit(0, 11) })},
 		{name: "starts beyond the stored offset", want: "b", says: "offsets 10 to 14", tell: func(s *story, a, b *actor) {
 			handOver(s, a, b)
 			b.read(0, 10)

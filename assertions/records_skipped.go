@@ -102,6 +102,12 @@ func judgePassed(q *Inquiry, c *replay.Commit, reported bool) {
 		convictUnsent(q, c, f, first)
 		return
 	}
+	// The verdict must not depend on whether the test goes on to write those records.
+	if last := replay.Last(c.Unsent); last.To > max(s.End, sought) && !q.facts.model.Upstream {
+		f = f.saying("%s committed offset %d of %s, whose log ends at %d. The next owner would skip records, or be out of range.", c.Client.Name, c.Offset, s.Partition, s.End)
+		convictUnsent(q, c, f, replay.Range{From: max(last.From, s.End), To: last.To})
+		return
+	}
 	if len(c.Unsent) > 0 && q.facts.model.Upstream && s.Visible(c.Unsent[0]) > 0 && c.Unsent[0].To > sought {
 		q.Skip("the contents of %s at %s are unknown", s.Partition, offsets(c.Unsent[0]))
 		return
