@@ -40,6 +40,10 @@ func createFileStore(path string, header Header) (*fileStore, error) {
 		file.Close()
 		return nil, fmt.Errorf("create history: %w", s.err)
 	}
+	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
+		file.Close()
+		return nil, fmt.Errorf("create history: %s is not a regular file, so the checks could not read it back", path)
+	}
 	return s, nil
 }
 
