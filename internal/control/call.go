@@ -19,6 +19,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"example.com/fakebroker"
+	"example.com/fakebroker/internal/safejson"
 	"example.com/fakebroker/internal/standalone"
 	"example.com/fakebroker/internal/suggest"
 )
@@ -82,7 +83,7 @@ func writeError(w http.ResponseWriter, err error) {
 func writeJSON(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // a caller that left needs no answer
+	_ = safejson.NewEncoder(w).Encode(body) // a caller that left needs no answer
 }
 
 func (c *call) reply(status int, body any) error {

@@ -13,6 +13,7 @@ import (
 
 	"example.com/fakebroker/assertions"
 	"example.com/fakebroker/history"
+	"example.com/fakebroker/internal/safejson"
 	"example.com/fakebroker/internal/suggest"
 	"example.com/fakebroker/report"
 )
@@ -53,7 +54,7 @@ func streamHistory(c *call) error {
 		}
 	})()
 	c.w.Header().Set("Content-Type", jsonLines)
-	lines, flusher := json.NewEncoder(c.w), http.NewResponseController(c.w)
+	lines, flusher := safejson.NewEncoder(c.w), http.NewResponseController(c.w)
 	for {
 		if len(events) == 0 && flusher.Flush() != nil {
 			return nil // the reader has left
@@ -118,7 +119,7 @@ func writeWithText(w io.Writer, result *assertions.Result) error {
 		return err
 	}
 	fields["text"], _ = json.Marshal(result.String()) // a string always encodes
-	return json.NewEncoder(w).Encode(fields)
+	return safejson.NewEncoder(w).Encode(fields)
 }
 
 func showReport(c *call) error {

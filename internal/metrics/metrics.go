@@ -5,7 +5,6 @@ package metrics
 import (
 	"net/http"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -109,10 +108,11 @@ func (f factory) counter(name, help string, labels ...string) adder {
 	return func(amount float64, labels ...string) { vector.WithLabelValues(asText(labels)...).Add(amount) }
 }
 
-// asText mends names that are not UTF-8, which Prometheus refuses.
+// asText mends names that are not UTF-8, which Prometheus refuses, and spells out
+// control characters, which its text format would pass on to a terminal.
 func asText(labels []string) []string {
 	for i, label := range labels {
-		labels[i] = strings.ToValidUTF8(label, "\uFFFD")
+		labels[i] = assertions.Printable(label)
 	}
 	return labels
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"example.com/fakebroker/assertions"
+	"example.com/fakebroker/internal/safejson"
 	"example.com/fakebroker/report"
 	"example.com/fakebroker/scenario"
 )
@@ -91,7 +92,7 @@ func (t *Tally) JSON(w io.Writer) error {
 	if err := report.JSON(&result, t.Worst.Checks); err != nil {
 		return err
 	}
-	encoder := json.NewEncoder(w)
+	encoder := safejson.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(struct {
 		Scenario string                     `json:"scenario"`
