@@ -7,19 +7,19 @@
 package report
 
 import (
-	"encoding/json"
 	"io"
 	"strings"
 	"time"
 
 	"example.com/fakebroker/assertions"
+	"example.com/fakebroker/internal/safejson"
 )
 
 // JSON writes the result as one indented JSON object. Its times are nanoseconds
 // since "start".
 func JSON(w io.Writer, result *assertions.Result) error {
 	h := result.History()
-	encoder := json.NewEncoder(w)
+	encoder := safejson.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(struct {
 		Start      time.Time `json:"start"`

@@ -32,6 +32,21 @@ type question struct {
 	Outcomes []assertions.Outcome
 }
 
+// standing is a verdict as the page shows it.
+type standing struct{ Class, Words string }
+
+// Standing tells checks that had nothing to judge from those that left the run in doubt.
+func (r *runPage) Standing(verdict assertions.Verdict, outcomes ...assertions.Outcome) standing {
+	inDoubt := slices.ContainsFunc(outcomes, func(o assertions.Outcome) bool { return slices.Contains(r.Reasons, o.Check+": "+o.Reason) })
+	if verdict == assertions.Inconclusive && !inDoubt && r.History().Incomplete == "" {
+		return standing{"skipped", "not exercised"}
+	}
+	return standing{string(verdict), string(verdict)}
+}
+
+// RowStanding is Standing for a row of checks.
+func (r *runPage) RowStanding(q question) standing { return r.Standing(q.Verdict, q.Outcomes...) }
+
 // numberedFinding has its place in [drawing.Findings].
 type numberedFinding struct {
 	assertions.Finding

@@ -6,6 +6,12 @@ const count = (n) => n.toLocaleString("en-US");
 const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 const stamp = (t, digits = 3) => `${(t / 1e6).toFixed(digits)}s`;
 
+// roundUp returns the next of 1, 2, 5, 10, 20 and so on.
+function roundUp(rough) {
+  const power = 10 ** Math.floor(Math.log10(rough));
+  return power * [1, 2, 5, 10].find((n) => n * power >= rough);
+}
+
 function duration(t) {
   if (t < 1e3) return `${Math.round(t)}µs`;
   if (t < 999.5e3) return `${+(t / 1e3).toPrecision(3)}ms`;
@@ -71,9 +77,7 @@ class View {
   pan(by) { this.show(this.from + by, this.to + by); }
 
   ticks() {
-    const rough = (this.length * 90) / (this.right - this.left);
-    const power = 10 ** Math.floor(Math.log10(rough));
-    const step = power * [1, 2, 5, 10].find((n) => n * power >= rough);
+    const step = roundUp((this.length * 90) / (this.right - this.left));
     const digits = Math.max(0, 6 - Math.floor(Math.log10(step)));
     const ticks = [];
     for (let t = Math.ceil(this.from / step) * step; t <= this.to; t += step) ticks.push({ time: t, label: stamp(t, digits) });

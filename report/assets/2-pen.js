@@ -89,9 +89,8 @@ class Pen {
   }
 
   // glyph draws one of SHAPES, edged so that it shows on any bar.
-  glyph(shape, x, colour) {
+  glyph(shape, x, colour, size = clamp(this.height / 20, 0.5, 1)) {
     const { ctx } = this;
-    const size = clamp(this.height / 20, 0.5, 1);
     ctx.save();
     ctx.translate(x, this.y + this.height / 2);
     ctx.scale(size, size);

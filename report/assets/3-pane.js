@@ -1,6 +1,7 @@
 // Pane is a list of rows on one canvas, which is only as tall as the part on
 // show. A row is {label, draw(pen)}, and may have swatch, tip(pointer),
-// click(pointer) and marked.
+// click(pointer), marked, and layers: more to draw, each over every row, so that
+// rows that share a pixel hide nothing of note.
 class Pane {
   constructor(scroller, timeline) {
     Object.assign(this, { scroller, timeline, rows: [], rowHeight: 20, height: 0 });
@@ -10,9 +11,9 @@ class Pane {
   }
 
   setRows(rows, rowHeight, maxHeight = Infinity) {
-    Object.assign(this, { rows, rowHeight, height: Math.min(rows.length * rowHeight, maxHeight) });
+    Object.assign(this, { rows, rowHeight, height: Math.min(Math.round(rows.length * rowHeight), maxHeight) });
     this.scroller.style.height = this.canvas.style.height = `${this.height}px`;
-    this.spacer.style.height = `${rows.length * rowHeight - this.height}px`;
+    this.spacer.style.height = `${Math.round(rows.length * rowHeight) - this.height}px`;
   }
 
   reveal(index) {
@@ -36,6 +37,7 @@ class Pane {
     ctx.clip();
     this.timeline.drawBehind(Object.assign(pen, { y: 0, height }));
     this.eachVisible(pen, (row) => row.draw(pen));
+    for (let i = 0; i < (this.rows[0].layers?.length ?? 0); i++) this.eachVisible(pen, (row) => row.layers[i](pen));
     if (this !== this.timeline.panes.axis) this.timeline.drawInFront(Object.assign(pen, { y: 0, height }));
   }
 
@@ -43,7 +45,7 @@ class Pane {
     const top = Math.round(this.scroller.scrollTop);
     const last = Math.min(this.rows.length, Math.ceil((top + this.height) / this.rowHeight));
     for (let i = Math.floor(top / this.rowHeight); i < last; i++) {
-      Object.assign(pen, { y: i * this.rowHeight - top, height: this.rowHeight });
+      Object.assign(pen, { y: Math.floor(i * this.rowHeight) - top, height: this.rowHeight });
       visit(this.rows[i], i);
     }
   }
@@ -51,12 +53,13 @@ class Pane {
   // Thin rows share their labels: one in every few has its own.
   drawLabels(pen) {
     const { view, theme } = pen;
-    const every = [1, 2, 5, 10, 20].find((n) => n * this.rowHeight >= 13);
+    const every = roundUp(Math.max(13 / this.rowHeight, 1));
     this.eachVisible(pen, (row, i) => {
       if (row.swatch) pen.bar(view.left - 14, 6, row.swatch);
       if (row.marked) pen.bar(0, 3, theme.bad);
       if (i % every) return;
       pen.height = Math.max(pen.height, 13);
+      if (pen.y + pen.height > this.height && every > 1) return;
       pen.text(pen.fit(row.label, view.left - 26, 6), view.left - 19, row.marked ? theme.bad : theme.ink, "right");
     });
   }

@@ -130,31 +130,41 @@ function memberRow(lane, marked, toggle) {
   };
 }
 
-function partitionRow(partition, group, marked, isChosen) {
+// A crowded row is too thin for its partition's name, and goes by its main owner's.
+function partitionRow(partition, group, { marked, isChosen, crowded }) {
   const owner = (lane) => group.lanes[lane]?.name ?? "several owners";
+  const drawPauses = (pen) => pen.each(partition.pauses, ({ value }, x, width) => {
+    // Among so many rows, gaps that no rebalance caused would drown those that one did.
+    pen.ctx.globalAlpha = crowded && !value ? 0.3 : 1;
+    pen.bar(x, width, crowded && !value ? pen.theme.veil : pen.hatch);
+    pen.ctx.globalAlpha = 1;
+  });
+  const drawDetail = (pen) => {
+    pen.each(partition.claims, (claim, x, width) => pen.bar(x, width, ownerColours(claim.value)[0], 0, 0.2));
+    pen.each(partition.overlaps, (grant, x, width) => pen.bar(x, width, ownerColours(grant.value)[0], 0, 0.5));
+    if (!pen.roomy) return;
+    pen.each(partition.commits, (_, x) => pen.bar(x, 1, "#000a", 0.82, 1));
+    pen.each(partition.captions, ({ value }, x, width) => {
+      pen.caption([owner(value)], x, width, isChosen(value) ? ownerColours(value)[1] : pen.theme.soft);
+    });
+    pen.each(partition.pauses, (pause, x, width) => {
+      const length = duration(pause.to - pause.from);
+      pen.caption([`paused ${length}`, length], x, width, pen.theme.ink, pen.theme.paper);
+    });
+    pen.each(partition.overlaps, (grant, x, width) => pen.caption([`also granted to ${owner(grant.value)}`, "two owners"], x, width, pen.theme.bad, pen.theme.paper));
+    pen.each(partition.failed, (_, x) => pen.glyph("dot", x, pen.theme.bad));
+  };
+  const drawViolations = (pen) => pen.each(partition.violations, (_, x) => pen.glyph("diamond", x, pen.theme.bad, 1));
   return {
-    label: partition.name, marked,
+    label: crowded ? group.lanes[partition.mainOwner]?.name ?? "" : partition.name, marked,
     draw(pen) {
       pen.each(partition.grants, (grant, x, width) => {
         pen.ctx.globalAlpha = isChosen(grant.value) ? 1 : 0.2;
         pen.bar(x, width, ownerColours(grant.value)[0]);
       });
       pen.ctx.globalAlpha = 1;
-      pen.each(partition.pauses, (_, x, width) => pen.bar(x, width, pen.hatch));
-      pen.each(partition.claims, (claim, x, width) => pen.bar(x, width, ownerColours(claim.value)[0], 0, 0.2));
-      pen.each(partition.overlaps, (grant, x, width) => pen.bar(x, width, ownerColours(grant.value)[0], 0, 0.5));
-      if (!pen.roomy) return;
-      pen.each(partition.commits, (_, x) => pen.bar(x, 1, "#000a", 0.82, 1));
-      pen.each(partition.captions, ({ value }, x, width) => {
-        pen.caption([owner(value)], x, width, isChosen(value) ? ownerColours(value)[1] : pen.theme.soft);
-      });
-      pen.each(partition.pauses, (pause, x, width) => {
-        const length = duration(pause.to - pause.from);
-        pen.caption([`paused ${length}`, length], x, width, pen.theme.ink, pen.theme.paper);
-      });
-      pen.each(partition.overlaps, (grant, x, width) => pen.caption([`also granted to ${owner(grant.value)}`, "two owners"], x, width, pen.theme.bad, pen.theme.paper));
-      pen.each(partition.failed, (_, x) => pen.glyph("dot", x, pen.theme.bad));
     },
+    layers: [drawPauses, drawDetail, drawViolations],
     tip(pointer) {
       const grants = under(partition.grants, pointer).map((g) => `Owned by ${owner(g.value)}, ${during(g)}`);
       const commit = partition.commits.findLast((c) => c.from <= pointer.time + pointer.slack);
@@ -163,6 +173,7 @@ function partitionRow(partition, group, marked, isChosen) {
         ...under(partition.claims, pointer).map((c) => `${owner(c.value)} has lost it but not let go, ${during(c)}`),
         ...under(partition.pauses, pointer).map((p) => `${PAUSES[p.value]}, ${during(p)}`),
         ...under(partition.failed, pointer).map((c) => `Commit of ${c.value} at ${stamp(c.from)} did not succeed`),
+        ...under(partition.violations, pointer).map((v) => v.finding.message),
         commit && `Offset ${commit.value} committed at ${stamp(commit.from)}`,
       ];
     },
@@ -180,17 +191,21 @@ function stoppedRow(group) {
   };
 }
 
-function lagRow(group) {
+// areaRow charts how many of something there are over time.
+function areaRow(label, steps, colour, noun, meaning) {
   return {
-    label: "Lag",
+    label,
     draw(pen) {
       let peak = 0;
-      pen.each(group.lag, ({ value }) => (peak = Math.max(peak, value)));
-      pen.each(group.lag, ({ value }, x, width) => value > 0 && pen.bar(x, width, pen.theme.lag, 1 - (0.75 * value) / peak, 1));
+      pen.each(steps, ({ value }) => (peak = Math.max(peak, value)));
+      pen.each(steps, ({ value }, x, width) => value > 0 && pen.bar(x, width, pen.theme[colour], 1 - (0.75 * value) / peak, 1));
       pen.bar(pen.view.left, pen.view.right - pen.view.left, pen.theme.line, 1, 1);
       pen.height = 16;
-      pen.text(`peak in view: ${plural(peak, "record")}`, pen.view.left + 6, pen.theme.soft);
+      pen.text(`peak in view: ${plural(peak, noun)} ${meaning}`, pen.view.right, pen.theme.soft, "right");
     },
-    tip: (pointer) => under(group.lag, pointer).map((l) => `Lag: ${plural(l.value, "record")} not yet committed`),
+    tip: (pointer) => under(steps, pointer).map((s) => `${plural(s.value, noun)} ${meaning}`),
   };
 }
+
+const lagRow = (group) => areaRow("Lag", group.lag, "lag", "record", "not yet committed");
+const pausedRow = (partitions) => areaRow("Paused", countPaused(partitions), "rebalance", "partition", "paused by a rebalance");

@@ -13,9 +13,29 @@ function prepare(data) {
     for (const partition of group.partitions) {
       for (const key of ["grants", "claims", "overlaps", "pauses", "commits", "failed"]) partition[key] = spans(partition[key]);
       partition.captions = captionRoom(partition.grants, partition.pauses);
+      Object.assign(partition, { mainOwner: mainOwner(partition.grants), violations: [] });
     }
   }
+  for (const finding of data.findings.filter((f) => f.violation)) {
+    const partition = data.groups[finding.group]?.partitions.find((p) => p.name === finding.partition);
+    partition?.violations.push({ from: finding.at, to: finding.at, finding });
+  }
   return data;
+}
+
+// mainOwner returns the lane with the longest grant. Nobody sorts last.
+function mainOwner(grants) {
+  const longest = grants.reduce((a, b) => (b.to - b.from > a.to - a.from ? b : a), grants[0]);
+  return longest?.value >= 0 ? longest.value : Number.MAX_SAFE_INTEGER;
+}
+
+// countPaused returns how many of the partitions a rebalance has paused, over time.
+function countPaused(partitions) {
+  const edges = partitions.flatMap((p) => p.pauses.filter((pause) => pause.value).flatMap(({ from, to }) => [[from, 1], [to, -1]]));
+  let value = 0;
+  return edges.sort((a, b) => a[0] - b[0])
+    .map(([from, change], i) => ({ from, to: edges[i + 1]?.[0] ?? from, value: (value += change) }))
+    .filter((step) => step.to > step.from);
 }
 
 function fillLists(object, ...keys) {

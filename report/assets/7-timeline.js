@@ -60,10 +60,13 @@ class Timeline {
       this.layOut();
     };
     const members = group.lanes.filter((lane) => isChosen(lane.index)).map((lane) => memberRow(lane, lane.client === finding?.client, choose(lane)));
-    const partitions = group.partitions
-      .filter((p) => (topic < 0 || p.topic === topic) && (member < 0 || p.grants.some((g) => g.value === member)))
-      .map((p) => partitionRow(p, group, p.name === finding?.partition, isChosen));
-    const fit = (rows, room) => (this.part("rows").value === "tall" ? 20 : clamp(Math.floor(room / rows.length), 1, 20));
+    const shown = group.partitions.filter((p) => (topic < 0 || p.topic === topic) && (member < 0 || p.grants.some((g) => g.value === member)));
+    const fit = (rows, room) => (this.part("rows").value === "tall" ? 20 : Math.min(Math.floor(room / rows.length) || room / rows.length, 20));
+    // In order of name, thin rows are a blur. In order of owner they form bands, and what moved stands out.
+    const crowded = fit(shown, 500) < 4;
+    if (crowded) shown.sort((a, b) => a.mainOwner - b.mainOwner);
+    this.part("order").hidden = !crowded;
+    const partitions = shown.map((p) => partitionRow(p, group, { marked: p.name === finding?.partition, isChosen, crowded }));
     const rebalances = rebalanceRows(group, (r) => this.showRebalance(group, r.from));
     const notes = group.notes.length ? [markRow("Changes", group.notes)] : [];
     panes.axis.setRows([axisRow(), ...this.findingRows(), ...rebalances, ...notes], 20);
@@ -71,7 +74,7 @@ class Timeline {
     panes.members.setRows(members, fit(members, 200), 200);
     panes.partitions.setRows(partitions, fit(partitions, 500), 500);
     panes.stopped.setRows(group.pauses.length ? [stoppedRow(group)] : [], 18);
-    panes.lag.setRows(group.lag.length ? [lagRow(group)] : [], 60);
+    panes.lag.setRows([crowded && pausedRow(shown), group.lag.length && lagRow(group)].filter(Boolean), 60);
     for (const pane of Object.values(panes)) pane.scroller.parentElement.hidden = !pane.rows.length;
     this.redraw();
   }
@@ -152,7 +155,7 @@ class Timeline {
       (!e.group || e.group === group.name) && (!client || !e.client || e.client === client));
     const rows = inView.slice(0, EVENTS_LISTED).map((e) => {
       const row = element("tr", "", this.finding?.seqs.includes(e.seq) ? "cited" : "");
-      row.append(...[stamp(e.at), `#${e.seq}`, e.client ?? "", e.text].map((text) => element("td", text)));
+      row.append(...[stamp(e.at), `#${e.seq}`, e.text].map((text) => element("td", text)));
       return row;
     });
     this.part("events tbody").replaceChildren(...rows);
