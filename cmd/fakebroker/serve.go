@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -16,11 +16,13 @@ import (
 	"example.com/fakebroker"
 	"example.com/fakebroker/history"
 	"example.com/fakebroker/internal/control"
+	"example.com/fakebroker/internal/safejson"
 	"example.com/fakebroker/internal/standalone"
 )
 
 type serveCommand struct {
-	Config string `placeholder:"FILE" env:"FAKEBROKER_CONFIG" nofile:"" predictor:"file" help:"Read flags from a YAML or JSON file."`
+	Config   string `placeholder:"FILE" env:"FAKEBROKER_CONFIG" nofile:"" predictor:"file" help:"Read flags from a YAML or JSON file."`
+	UntilEOF bool   `name:"until-eof" env:"FAKEBROKER_UNTIL_EOF" help:"Stop too when standard input ends, so that a parent that dies leaves no broker behind."`
 
 	Listen    address      `group:"Addresses" placeholder:"HOST:PORT" env:"FAKEBROKER_LISTEN" default:"127.0.0.1:9092" help:"The shared listener (default ${default}). Further brokers take the next ports; port 0 picks free ones."`
 	Client    []clientSpec `group:"Addresses" placeholder:"NAME[=PORT]" env:"FAKEBROKER_CLIENT" help:"Give one consumer its own endpoint. Repeats."`
@@ -90,17 +92,32 @@ func (c *serveCommand) Run() error {
 		server.Handler = control.Handler(control.Config{Host: host, Token: c.Token, Criteria: c.criteria()})
 		go func() { _ = server.Serve(listener) }() // it retries all but being shut down
 	}
-	if err := json.NewEncoder(os.Stdout).Encode(line); err != nil {
+	if err := safejson.NewEncoder(os.Stdout).Encode(line); err != nil {
 		complain(err)
 	}
 
-	<-ctx.Done()
+	select {
+	case <-ctx.Done():
+	case <-c.endOfInput():
+	}
 	h, lost := host.Close()
 	// Closing has ended the waits and streams; let their last words out.
 	farewell, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	_ = server.Shutdown(farewell)
 	return c.finish(h, lost)
+}
+
+// endOfInput is closed when standard input ends or fails, if that was asked for.
+func (c *serveCommand) endOfInput() <-chan struct{} {
+	ended := make(chan struct{})
+	if c.UntilEOF {
+		go func() {
+			defer close(ended)
+			_, _ = io.Copy(io.Discard, os.Stdin)
+		}()
+	}
+	return ended
 }
 
 func (c *serveCommand) finish(h *history.History, lost error) error {
