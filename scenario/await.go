@@ -116,8 +116,12 @@ var errNobodyRuns = errors.New("no client is running")
 // inSlices repeats a wait, a short time at a go, so that it sees clients exit.
 // The error is that of the last whole slice, which says how things stood.
 func (p *play) inSlices(ctx context.Context, wait func(context.Context) error) (err error) {
+	length := time.Duration(10*p.timings.Heartbeat + 2*p.timings.CommitInterval)
+	if len(p.Upstream) > 0 {
+		length += 10 * time.Second // One wait takes dozens of round trips.
+	}
 	for ctx.Err() == nil {
-		slice, cancel := context.WithTimeout(ctx, time.Duration(10*p.timings.Heartbeat+2*p.timings.CommitInterval))
+		slice, cancel := context.WithTimeout(ctx, length)
 		latest := wait(slice)
 		cancel()
 		if latest == nil || errors.Is(latest, errNobodyRuns) {
