@@ -1,0 +1,140 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"example.com/fakebroker/internal/fidelity"
+)
+
+// The figures of a group's trial.
+const (
+	formTime = iota
+	peakMemory
+	leaveTime
+	othersMoved
+)
+
+func (b *bench) consumerGroup(ctx context.Context) []line {
+	size := b.size(1000, 8)
+	got := b.compare(ctx, groupTrial("consumer-group", size, false, 5, brokers, 25*time.Second))
+	return []line{
+		{"Form a KIP-848 group of " + count(size), milliseconds, got[formTime], []goal{atLeast(10, kfakePeer, mockPeer)}},
+		{"One of them leaves", milliseconds, got[leaveTime], []goal{atLeast(2, kfakePeer)}},
+		{"Others' partitions that move then", partitions, got[othersMoved], []goal{atMost(0)}},
+	}
+}
+
+func (b *bench) largeGroup(ctx context.Context) []line {
+	size := b.size(10_000, 8)
+	got := b.compare(ctx, groupTrial("large-group", size, false, 0, []string{us, kfakePeer, mockPeer}, 10*time.Second))
+	return []line{
+		{"Form a KIP-848 group of " + count(size), seconds, got[formTime], []goal{atMost(10)}},
+		{"The server's peak memory then", mebibytes, got[peakMemory], []goal{atMost(1 << 30)}},
+	}
+}
+
+// The mock is left out: it makes each round but the first wait for nearly a session timeout.
+func (b *bench) classicGroup(ctx context.Context) []line {
+	size := b.size(1000, 8)
+	got := b.compare(ctx, groupTrial("classic-group", size, true, 5, []string{us, kfakePeer, kafkaPeer}, 20*time.Second))
+	return []line{
+		{"Form a classic group of " + count(size), milliseconds, got[formTime], []goal{atLeast(2, kfakePeer)}},
+		{"One of them leaves", milliseconds, got[leaveTime], []goal{atLeast(2, kfakePeer)}},
+	}
+}
+
+func count(n int) string { return number(float64(n)) }
+
+func groupTrial(name string, size int, classic bool, leavers int, servers []string, limit time.Duration) trial {
+	run := func(ctx context.Context, to *server) ([]float64, error) {
+		s, err := open(ctx, to, size*partitionsEach)
+		if err != nil {
+			return nil, err
+		}
+		defer s.close()
+		g := group{session: s, ledger: newLedger(size)}
+		if err := g.connect(classic); err != nil {
+			return nil, err
+		}
+		return g.formAndShrink(leavers)
+	}
+	return trial{name: name, servers: servers, limit: limit, figures: othersMoved + 1, run: run, timed: true}
+}
+
+type group struct {
+	*session
+	*ledger
+	crowd []*member
+}
+
+// connect has each member make a request, so that no connection is still waiting to be accepted.
+func (g *group) connect(classic bool) error {
+	for i := range g.members {
+		m, err := g.newMember("m"+strconv.Itoa(i), "billing", classic, g.ledger)
+		if err != nil {
+			return err
+		}
+		g.crowd = append(g.crowd, m)
+		if g.kind == mockPeer && i%4 != 0 {
+			continue // each request costs it a walk over all its connections
+		}
+		if _, err := fidelity.Ask[*kmsg.ApiVersionsResponse](m.conn, new(kmsg.ApiVersionsRequest)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *group) formAndShrink(leavers int) ([]float64, error) {
+	began := g.startClock()
+	for _, m := range g.crowd {
+		go func() {
+			if err := m.run(); err != nil {
+				g.fail(err)
+			}
+		}()
+	}
+	owners, err := g.awaitSettled(len(g.crowd))
+	if err != nil {
+		return nil, err
+	}
+	formed := time.Since(began).Seconds()
+	memory, err := g.peakMemory()
+	if err != nil || leavers == 0 {
+		return []float64{formed, memory}, err
+	}
+	var took []float64
+	moved := 0
+	for i, leaver := range g.crowd[len(g.crowd)-leavers:] {
+		before, began := owners, time.Now()
+		leaver.leaving.Store(true)
+		if owners, err = g.awaitSettled(len(g.crowd) - i - 1); err != nil {
+			return []float64{formed, memory}, fmt.Errorf("after %s left: %w", leaver.name, err)
+		}
+		took = append(took, time.Since(began).Seconds())
+		for p, owner := range before {
+			if owner != leaver && owner != owners[p] {
+				moved++
+			}
+		}
+	}
+	return []float64{formed, memory, median(took), float64(moved)}, nil
+}
+
+func (g *group) awaitSettled(size int) ([]*member, error) {
+	for {
+		select {
+		case <-g.balanced:
+			if owners := g.settled(size); owners != nil {
+				return owners, nil
+			}
+		case <-g.ctx.Done():
+			return nil, context.Cause(g.ctx)
+		}
+	}
+}
