@@ -85,6 +85,9 @@ func (c *Cluster) appendBatch(ctx context.Context, topic string, batch []byte, r
 			for i, r := range records {
 				r.Offset = p.BaseOffset + int64(i)
 			}
+			if p.ErrorCode != 0 && p.ErrorMessage != nil {
+				return fmt.Errorf("%s: %w", *p.ErrorMessage, kerr.ErrorForCode(p.ErrorCode))
+			}
 			return kerr.ErrorForCode(p.ErrorCode)
 		}
 	}

@@ -33,7 +33,7 @@ type store interface {
 	close(end time.Duration) error
 }
 
-// NewRecorder starts a history that is kept in memory, up to [MaxEvents]. It
+// NewRecorder starts a history that is kept in memory, up to [MaxMemory]. It
 // sets the header's Start.
 func NewRecorder(header Header) *Recorder {
 	header.Start = time.Now()

@@ -12,6 +12,7 @@ import (
 	"example.com/fakebroker/coordinator"
 	"example.com/fakebroker/history"
 	"example.com/fakebroker/wire/internal/frame"
+	"example.com/fakebroker/wire/internal/inspect"
 )
 
 // Limits. Past one, the request or connection is refused at once, with the reason.
@@ -21,6 +22,14 @@ const (
 	MaxConnections = 50_000
 	// MaxHeld is how many requests faults may keep waiting at once.
 	MaxHeld = 20_000
+	// MaxMembers counts those of all groups.
+	MaxMembers = 100_000
+	// MaxStoredBytes counts the batches in all topics. It does not apply once [Config.RetentionBytes] is set.
+	MaxStoredBytes = 2 << 30
+	// MaxBatchBytes is what the records of one batch may decompress to.
+	MaxBatchBytes = inspect.MaxExpanded
+	// MaxLoginBytes is the size of a request before a SASL login, as Kafka's sasl.server.max.receive.size.
+	MaxLoginBytes = 512 << 10
 	// MaxPartitions counts those of all topics.
 	MaxPartitions = 1_000_000
 	// MaxGroupsPerRequest is how many groups one request may name.
@@ -43,7 +52,7 @@ type Config struct {
 	AutoCreateTopics bool
 	// DefaultPartitions is the size of a topic created without one. Zero means one.
 	DefaultPartitions int32
-	// RetentionBytes caps the records kept in each partition, oldest out first. Zero keeps all.
+	// RetentionBytes caps the records kept in each partition, oldest out first. Zero keeps all, up to [MaxStoredBytes].
 	RetentionBytes int64
 	// Seed decides member ids and the faults that have a probability.
 	Seed uint64
@@ -76,7 +85,8 @@ type Config struct {
 	Logger *slog.Logger
 
 	// Tests lower these limits.
-	maxConnections, maxHeld int
+	maxConnections, maxHeld, maxMembers int
+	maxStored                           int64
 }
 
 // User is a SASL account.
@@ -110,6 +120,7 @@ func (c *Config) fillDefaults() {
 	}
 	c.Brokers, c.DefaultPartitions = max(c.Brokers, 1), max(c.DefaultPartitions, 1)
 	c.maxConnections, c.maxHeld = cmp.Or(c.maxConnections, MaxConnections), cmp.Or(c.maxHeld, MaxHeld)
+	c.maxMembers, c.maxStored = cmp.Or(c.maxMembers, MaxMembers), cmp.Or(c.maxStored, MaxStoredBytes)
 	c.Host = cmp.Or(c.Host, "127.0.0.1")
 	if net.ParseIP(c.Host).IsUnspecified() {
 		c.AdvertisedHost = cmp.Or(c.AdvertisedHost, "localhost")

@@ -116,6 +116,9 @@ func (c *conn) read() ([]byte, error) {
 		return nil, refuse(err)
 	}
 	size := int(frame.Size(prefix))
+	if size > MaxLoginBytes && c.awaitsLogin() {
+		return nil, refuse(fmt.Errorf("a request of %d bytes before a SASL login, past the limit of %d", size, MaxLoginBytes))
+	}
 	if c.in.Buffered() < size {
 		c.flush()
 	}

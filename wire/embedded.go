@@ -18,11 +18,12 @@ const maxFetchBytes = 55 << 20
 
 // embedded is the built-in back end: our coordinator for groups and offsets, kfake for the rest.
 type embedded struct {
-	front  *Front
-	store  *store.Store
-	groups *groups
-	txns   transactions
-	trim   retention
+	front     *Front
+	store     *store.Store
+	groups    *groups
+	txns      transactions
+	trim      retention
+	admission admission
 	// topicsMu is held from a change to topics until the catalog and the
 	// coordinator have it, and shared by those who could see it sooner.
 	topicsMu  sync.RWMutex
@@ -156,7 +157,11 @@ func (b *embedded) produce(x *exchange, req *kmsg.ProduceRequest) (kmsg.Response
 		req.Acks, x.request = 1, nil
 		defer func() { req.Acks = 0 }()
 	}
+	refused := b.admit(x, req)
 	resp, err := b.forward(x, x.node)
+	if err == nil && refused != nil {
+		b.explainRefusals(resp.(*kmsg.ProduceResponse), refused)
+	}
 	if err == nil && b.front.cfg.RetentionBytes > 0 {
 		err = b.retain(req)
 	}

@@ -88,7 +88,7 @@ func (c *conn) decode(request []byte) (*exchange, error) {
 	if err := table.Check(header.Key, header.Version); err != nil {
 		return nil, refuse(err)
 	}
-	if len(c.front.cfg.Users) > 0 && !c.login.permits(header.Key) {
+	if c.awaitsLogin() && !isPartOfLogin(header.Key) {
 		return nil, refuse(fmt.Errorf("%s before a SASL login", header.Key.Name()))
 	}
 	req, err := header.Request()

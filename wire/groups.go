@@ -92,6 +92,11 @@ func (g *groups) read(look func(*coordinator.Coordinator)) error {
 func (g *groups) serve(x *exchange) error {
 	now := g.lock()
 	x.applied()
+	if refused := g.front.refuseNewcomer(x.req); refused != nil {
+		x.answer(refused)
+		g.unlock(now)
+		return nil
+	}
 	g.token++
 	token := g.token
 	g.asking = x

@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"go.uber.org/goleak"
 
@@ -242,11 +243,20 @@ func commitRequest(offset int64, partitions ...int32) *kmsg.OffsetCommitRequest 
 }
 
 func batch(records, valueSize int) []byte {
-	b := kmsg.RecordBatch{Magic: 2, ProducerID: -1, ProducerEpoch: -1, FirstSequence: -1, NumRecords: int32(records), LastOffsetDelta: int32(records - 1)}
+	var plain []byte
 	for i := range records {
 		record := kmsg.Record{OffsetDelta: int32(i), Value: make([]byte, valueSize)}
 		record.Length = int32(len(record.AppendTo(nil)) - 1)
-		b.Records = record.AppendTo(b.Records)
+		plain = record.AppendTo(plain)
+	}
+	return seal(int32(records), kgo.CodecNone, plain)
+}
+
+// seal gives any bytes a batch's header and checksum.
+func seal(claimed int32, codec kgo.CompressionCodecType, records []byte) []byte {
+	b := kmsg.RecordBatch{
+		Magic: 2, Attributes: int16(codec), ProducerID: -1, ProducerEpoch: -1, FirstSequence: -1,
+		NumRecords: claimed, LastOffsetDelta: claimed - 1, MaxTimestamp: 1, Records: records,
 	}
 	b.Length = int32(49 + len(b.Records))
 	raw := b.AppendTo(nil)

@@ -40,6 +40,14 @@ func (r *roster) remove(member memberKey) {
 	}
 }
 
+// hasRoomFor is true of one who is a member already, whatever the limit.
+func (r *roster) hasRoomFor(member memberKey, limit int) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_, known := r.members[member]
+	return known || len(r.members) < limit
+}
+
 func (r *roster) client(member memberKey) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()

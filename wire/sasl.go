@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"example.com/fakebroker/internal/suggest"
 )
 
 const plain = "PLAIN"
@@ -23,17 +22,20 @@ type login struct {
 	done, failed bool
 }
 
-func (l *login) permits(key kmsg.Key) bool {
-	return l.done || key == kmsg.ApiVersions || key == kmsg.SASLHandshake || key == kmsg.SASLAuthenticate
+func (c *conn) awaitsLogin() bool { return len(c.front.cfg.Users) > 0 && !c.login.done }
+
+func isPartOfLogin(key kmsg.Key) bool {
+	return key == kmsg.ApiVersions || key == kmsg.SASLHandshake || key == kmsg.SASLAuthenticate
 }
 
+// validateUsers quotes no field: given in the wrong order, any of them may be the password.
 func validateUsers(users []User) error {
-	for _, u := range users {
+	for i, u := range users {
 		switch {
 		case !slices.Contains(mechanisms, u.Mechanism):
-			return fmt.Errorf("user %q: unknown SASL mechanism %q (%s)", u.Name, u.Mechanism, suggest.Hint(u.Mechanism, mechanisms))
+			return fmt.Errorf("user number %d: unknown SASL mechanism; want one of %s", i+1, strings.Join(mechanisms, ", "))
 		case u.Name == "" || u.Password == "":
-			return fmt.Errorf("user %q: a name and a password are both needed", u.Name)
+			return fmt.Errorf("user number %d: a name and a password are both needed", i+1)
 		}
 	}
 	return nil

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
+	"io"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,6 +17,8 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl"
 	saslplain "github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"example.com/fakebroker/history"
 )
 
 const password = "correct-horse"
@@ -64,11 +69,16 @@ func TestAGroupOverTLSWithEachMechanism(t *testing.T) {
 func TestNothingIsServedBeforeALogin(t *testing.T) {
 	bubble(t, Config{Users: users}, func(t *testing.T, r *rig) {
 		for key := range kmsg.Key(kmsg.MaxKey + 1) {
-			if highest := r.versions.Highest(key); highest >= 0 && key != kmsg.ApiVersions && key != kmsg.SASLHandshake && key != kmsg.SASLAuthenticate {
-				r.dial("a").wantHangUp(r.sample(key, highest))
+			if key == kmsg.ApiVersions || key == kmsg.SASLHandshake || key == kmsg.SASLAuthenticate || r.versions.Highest(key) < 0 {
+				continue
 			}
+			r.eachVersion([]history.API{history.API(key)}, func(_ string, req kmsg.Request) { r.dial("a").wantHangUp(req) })
+			r.wantLogged(key.Name() + " before a SASL login")
 		}
-		r.wantLogged("JoinGroup before a SASL login")
+		large := r.dial("a")
+		must(large.Write(claiming(MaxLoginBytes, kmsg.Produce)))
+		equal(t, "bytes before the hang-up", len(must(io.ReadAll(large))), 0)
+		r.wantLogged("bytes before a SASL login, past the limit")
 
 		step := func(mechanism, message string) (*client, int16) {
 			c := r.dial("a")
@@ -91,4 +101,26 @@ func TestNothingIsServedBeforeALogin(t *testing.T) {
 		c, _ = step("PLAIN", "\x00ann\x00"+password)
 		equal(t, "a commit after a login", c.commit(1, 0), map[int32]int16{0: 0})
 	})
+}
+
+func TestACLsAreRefused(t *testing.T) {
+	bubble(t, Config{}, func(t *testing.T, r *rig) {
+		listed := call[*kmsg.ApiVersionsResponse](r.dial("a"), &kmsg.ApiVersionsRequest{}).ApiKeys
+		for _, key := range []kmsg.Key{kmsg.CreateACLs, kmsg.DescribeACLs, kmsg.DeleteACLs} {
+			if slices.ContainsFunc(listed, func(k kmsg.ApiVersionsResponseApiKey) bool { return k.ApiKey == key.Int16() }) {
+				t.Errorf("%s is advertised", key.Name())
+			}
+			r.dial("a").wantHangUp(r.sample(key, 2))
+			r.wantLogged("(" + key.Name() + ") is not served")
+		}
+	})
+}
+
+func TestABadAccountIsNotQuoted(t *testing.T) {
+	for _, u := range []User{{"ann", password, "PLAIN"}, {password, "ann", "PLAIN"}, {"PLAIN", password, ""}} {
+		_, err := New(Config{Users: []User{users[0], u}})
+		if wantError(t, err, "user number 2"); strings.Contains(fmt.Sprint(err), password) {
+			t.Errorf("the password is in %q", err)
+		}
+	}
 }
