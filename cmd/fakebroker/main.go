@@ -28,6 +28,7 @@ var version string
 type commands struct {
 	Serve      serveCommand                 `cmd:"" help:"Run a broker until SIGINT or SIGTERM, then print the verdicts."`
 	Run        runCommand                   `cmd:"" help:"Play a scenario against a consumer, and check it."`
+	Conform    conformCommand               `cmd:"" help:"Play the conformance suite against any client."`
 	Check      checkCommand                 `cmd:"" help:"Check a saved history."`
 	Ctl        ctlCommand                   `cmd:"" help:"Call the control API of a running broker."`
 	Schema     schemaCommand                `cmd:"" help:"Print the JSON Schema of scenario files, for editors."`
@@ -43,6 +44,7 @@ Examples:
     fakebroker serve --topic orders:6 --client worker-1=9101 --history run.jsonl
     fakebroker check run.jsonl --max-pause 2s --html run.html
     fakebroker run scenario.yaml -- python app.py {bootstrap} {group} {topic}
+    fakebroker conform -- kcat -b {bootstrap} -G {group} {topic}
 
 Exit status: 0 held, 1 violated, 2 bad usage or input, 3 inconclusive.`
 

@@ -1,0 +1,17 @@
+version: 1
+description: >-
+  Every replica of one partition is offline when the client starts. It must read the others, and must not keep the
+  group rebalancing.
+tags: [paced-by-heartbeat]
+topics: [{name: orders, partitions: 3}]
+clients: [a]
+steps:
+  - produce: {partition: 0, rate: 20}
+  - inject: {name: offline, effect: {leaderless: {topic: orders, partition: 1}}}
+  - start: a
+  - await: {step: delivered, client: a}
+  - wait: 1500ms
+  - stop: a
+  - remove: offline
+  - start: a
+  - await: stable

@@ -1,0 +1,14 @@
+version: 1
+description: >-
+  A member is removed long before its next heartbeat, as by an administrator or a timeout. Its refused commits tell it
+  so, and it must stop reading what is no longer its own.
+topics: [{name: orders, partitions: 2}]
+defaults: {session_timeout: 12s, heartbeat: 4s}
+promises: {grace: 1s}
+clients: [a]
+steps:
+  - produce: {rate: 20}
+  - inject: {name: out, match: {client: a, step: committing, nth: 2}, effect: {expire: {}}}
+  - start: a
+  - await: {hit: out}
+  - await: {step: joining, client: a}

@@ -1,0 +1,14 @@
+version: 1
+description: >-
+  The group moves on to a generation or epoch that the member has missed, long before its next heartbeat. Its refused
+  commits tell it so.
+topics: [{name: orders, partitions: 2}]
+defaults: {session_timeout: 12s, heartbeat: 4s}
+promises: {grace: 1s}
+clients: [a]
+steps:
+  - produce: {rate: 20}
+  - inject: {name: out, match: {client: a, step: committing, nth: 2}, effect: {fence: {}}}
+  - start: a
+  - await: {hit: out}
+  - await: {step: joining, client: a}

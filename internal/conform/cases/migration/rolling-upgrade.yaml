@@ -1,0 +1,14 @@
+version: 1
+description: >-
+  Members are restarted one by one with KIP-848 switched on.
+tags: [eager, cooperative]
+topics: [{name: orders, partitions: 4}]
+clients: [a, b]
+steps:
+  - produce: {rate: 20}
+  - start: all
+  - await: stable
+  - {restart: a, with: {protocol: consumer}}
+  - await: stable
+  - {restart: b, with: {protocol: consumer}}
+  - await: stable

@@ -1,0 +1,106 @@
+package conform
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/fakebroker/assertions"
+	"example.com/fakebroker/report"
+	"example.com/fakebroker/scenario"
+)
+
+// verdict is what one run says of the client.
+type verdict struct {
+	status report.Status
+	reason string
+	// kind is a violated check, or another way to fail.
+	kind string
+	// proven is set for a failure that no slowness of the machine can explain.
+	proven bool
+	result *scenario.Result
+}
+
+// timeless are the checks whose violations lie in what was sent, not in when.
+var timeless = []string{
+	assertions.OneOwnerPerPartition().Name, assertions.OnlyTheOwnerCommits().Name, assertions.CommitsNeverRewind().Name,
+}
+
+func judge(c Case, result *scenario.Result, err error) verdict {
+	v := verdict{status: report.Inconclusive, result: result}
+	if err != nil {
+		if v.reason = firstLine(err.Error()); errors.Is(err, scenario.ErrUnsupported) {
+			v.status = report.Skipped
+		}
+		return v
+	}
+	own, others := violations(result)
+	fail := func(kind, reason string) verdict {
+		return verdict{report.Failed, kind + ": " + reason, kind, slices.Contains(timeless, kind), result}
+	}
+	exit := slices.IndexFunc(result.Exits, func(e scenario.Exit) bool { return !isPeer(c.Scenario, e.Client) })
+	unmet := result.Checks.Outcome(assertions.FaultsFired().Name)
+	struck := unmet.Verdict == assertions.Held || !strings.Contains(unmet.Reason, "never fired")
+	switch {
+	case len(own) > 0:
+		return fail(own[0].Kind, own[0].Summary)
+	case len(others) > 0:
+		v.reason = fmt.Sprintf("%s is blamed, and is not under test: %s", others[0].Blame, others[0].Summary)
+	case exit >= 0 && result.Failed(scenario.ClientExited):
+		return fail("exited", result.Exits[exit].Client+" ended by itself: "+lastWords(result.Exits[exit].Why))
+	case result.Failed(scenario.StopTimedOut):
+		return fail("hung", "it did not end when it was asked to stop")
+	case exit >= 0 && struck:
+		v.status, v.reason = report.Passed, "it exited, as it may"
+	case c.has(tagFatal) && struck && result.Failed(scenario.WaitTimedOut):
+		return fail("hung", "after a fatal error it neither exited nor came back")
+	case len(result.Failures) > 0:
+		v.reason = result.Failures[0].Kind + ": " + firstLine(result.Failures[0].Text)
+	case result.Verdict != assertions.Held:
+		v.reason = strings.Join(result.Checks.Reasons, "; ")
+	case c.has(tagFatal):
+		v.status, v.reason = report.Passed, "it carried on"
+	default:
+		v.status = report.Passed
+	}
+	return v
+}
+
+// violations splits those that the scenario does not allow by whether the client
+// under test is to blame. The timeless come first, and then the earliest.
+func violations(result *scenario.Result) (own, others []assertions.Finding) {
+	for _, f := range result.Checks.Violations() {
+		switch {
+		case !result.Failed(f.Kind):
+		case f.Blame.Coordinator || isPeer(result.Scenario, f.Blame.Client):
+			others = append(others, f)
+		default:
+			own = append(own, f)
+		}
+	}
+	rank := func(f assertions.Finding) int64 {
+		if slices.Contains(timeless, f.Kind) {
+			return -1
+		}
+		return int64(f.At)
+	}
+	slices.SortStableFunc(own, func(a, b assertions.Finding) int { return int(min(max(rank(a)-rank(b), -1), 1)) })
+	return own, others
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return strings.TrimSuffix(line, "; it printed:")
+}
+
+// lastWords are an exit's status and the last line of its output that is no event.
+func lastWords(why string) string {
+	lines := strings.Split(why, "\n")
+	for _, line := range slices.Backward(lines[1:]) {
+		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "{") && !strings.HasPrefix(line, "at ") {
+			return firstLine(why) + ", after " + line
+		}
+	}
+	return firstLine(why)
+}

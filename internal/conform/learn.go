@@ -1,0 +1,145 @@
+package conform
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.com/fakebroker"
+	"example.com/fakebroker/history"
+	"example.com/fakebroker/scenario"
+)
+
+const (
+	// probeClient is the one client of the runs that learn.
+	probeClient = "probe"
+	probeTopic  = "orders"
+	// longestWatch is how long a timer is waited for: two of the 5 s at which
+	// most libraries commit, and some to spare.
+	longestWatch = 12 * time.Second
+	// longestStart is how long a client that has connected may take to read.
+	longestStart = 30 * time.Second
+)
+
+// offered returns the timings that a client is asked to keep. They are short, and
+// yet leave a client on a busy machine the time to keep them.
+func (s *session) offered() scenario.Client {
+	const ms = scenario.Duration(time.Millisecond)
+	timings := scenario.Client{SessionTimeout: 3000 * ms, Heartbeat: 200 * ms, RebalanceTimeout: 6000 * ms, MetadataRefresh: 500 * ms, CommitInterval: 200 * ms}
+	if len(s.Upstream) > 0 {
+		timings.SessionTimeout, timings.RebalanceTimeout = 6000*ms, 12000*ms // the least that Kafka allows by default
+	}
+	return timings
+}
+
+// learn finds a way to start the client, and what it then does.
+func (s *session) learn(ctx context.Context) (first error) {
+	consumers, protocols := []scenario.Consumer{s.Consumer}, []scenario.Protocol{s.Protocol}
+	if s.Consumer == nil && s.Verifiable {
+		consumers = verifiables(s.Command)
+	} else if s.Consumer == nil {
+		consumers[0] = s.Command
+	}
+	if s.Protocol == "" {
+		protocols = []scenario.Protocol{scenario.Eager, scenario.Cooperative, scenario.KIP848}
+	}
+	for _, consumer := range consumers {
+		s.runner = scenario.Runner{Consumer: consumer, Upstream: s.Upstream, ConnectTimeout: s.ConnectTimeout}
+		for _, protocol := range protocols {
+			seen, result, err := s.watchCleanRun(ctx, protocol)
+			if err == nil {
+				return s.adopt(protocol, seen, result.History.Header)
+			}
+			if first = cmp.Or(first, err); errors.Is(err, scenario.ErrUnsupported) {
+				continue
+			}
+			if len(result.Exits) == 0 || len(seen.apis) > 0 {
+				return err
+			}
+			break // It may not have known a flag.
+		}
+	}
+	return first
+}
+
+func (s *session) watchCleanRun(ctx context.Context, protocol scenario.Protocol) (*observed, *scenario.Result, error) {
+	const enoughGaps = 4
+	var stated history.Promises
+	_ = stated.Apply(s.Promises...) // Run has checked them.
+	client := s.offered()
+	client.Protocol = protocol
+	seen, result, err := s.probe(ctx, client, func(seen *observed, now time.Duration) bool {
+		timersSeen := len(seen.heartbeatGaps()) >= enoughGaps &&
+			(len(seen.commitGaps()) >= enoughGaps || stated.Commits == history.CommitsNever) &&
+			(len(seen.lookupGaps()) >= enoughGaps || stated.MetadataRefresh > 0)
+		if seen.reading == 0 || seen.join == nil {
+			return seen.connected > 0 && now-seen.connected > longestStart
+		}
+		// However slow its heartbeat, two fit in two sessions.
+		watched := now - seen.reading
+		return timersSeen || watched > longestWatch && (len(seen.heartbeats) > 1 || watched > 2*seen.join.SessionTimeout)
+	})
+	switch {
+	case err != nil:
+	case len(result.Exits) > 0:
+		err = fmt.Errorf("the client ended by itself in a run with no faults: %s", result.Exits[0].Why)
+	case seen.join == nil:
+		err = fmt.Errorf("the client connected, and joined no group in %s; it must subscribe to {topic} in {group}", longestStart)
+	case !slices.ContainsFunc(result.History.Events, func(e *history.Event) bool {
+		return e.Exchange != nil && e.Exchange.Request.Join != nil && e.Group == groupOf(result.History)
+	}):
+		err = errors.New("the client joined a group of its own; it must join {group}, or $FAKEBROKER_GROUP")
+	case seen.reading == 0:
+		err = fmt.Errorf("the client joined for %q, and fetched nothing in %s; it must read {topic}, or $FAKEBROKER_TOPIC", slices.Compact(seen.topics), longestStart)
+	case s.Verifiable && !seen.reports:
+		err = errors.New("the client fetched records, and printed no records_consumed event; a verifiable one must, and must flush each line")
+	}
+	return seen, result, err
+}
+
+// groupOf returns the group that a run gave its first client.
+func groupOf(h *history.History) string {
+	return h.Events[slices.IndexFunc(h.Events, func(e *history.Event) bool { return e.Act != nil && e.Act.Kind == history.Started })].Group
+}
+
+var errSeenEnough = errors.New("seen enough")
+
+// probe watches one client read a busy topic, until enough says so or the client
+// ends. Enough is also told the time.
+func (s *session) probe(ctx context.Context, client scenario.Client, enough func(*observed, time.Duration) bool) (*observed, *scenario.Result, error) {
+	o, ended := newObserver(probeClient), make(chan struct{}, 1)
+	watch := func(_ context.Context, c *fakebroker.Cluster) error {
+		c.Watch(func(e *history.Event) {
+			if o.see(e); e.Act != nil && e.Act.Kind == history.Exited {
+				ended <- struct{}{}
+			}
+		})
+		return nil
+	}
+	wait := func(ctx context.Context, c *fakebroker.Cluster) error {
+		for !o.has(func(seen *observed) bool { return enough(seen, c.Now()) }) {
+			select {
+			case <-ctx.Done():
+				return errInterrupted
+			case <-ended:
+				return errSeenEnough
+			case <-time.After(20 * time.Millisecond):
+			}
+		}
+		return errSeenEnough
+	}
+	client.Name = probeClient
+	result, err := s.runner.Run(ctx, scenario.Scenario{
+		Topics: []scenario.Topic{{Name: probeTopic}, {Name: probeTopic + "-2"}}, Clients: []scenario.Client{client},
+		Steps: []scenario.Step{{Do: watch}, scenario.Produce(probeTopic, 1), scenario.ProduceSteadily(probeTopic, 50), scenario.Start(probeClient), {Do: wait}},
+	})
+	if errors.Is(err, errSeenEnough) {
+		err = nil
+	} else if cause := errors.Unwrap(err); cause != nil && result.History != nil {
+		err = cause // The step's number would mean nothing to the user.
+	}
+	return &o.seen, result, err
+}
