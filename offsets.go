@@ -17,6 +17,7 @@ import (
 type Offsets map[history.Partition]int64
 
 // SeedOffsets stores committed offsets for a group, as an administrator would.
+// As in Kafka, the group must have no members.
 func (c *Cluster) SeedOffsets(ctx context.Context, group string, offsets Offsets) (err error) {
 	defer explain(&err, "")
 	ctx, cancel := c.bounded(ctx)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"example.com/fakebroker/coordinator"
@@ -71,7 +72,7 @@ func (f *Front) Offsets(ctx context.Context, group string) (map[history.Partitio
 }
 
 // SeedOffset stores a committed offset, and records it as the tester's commit.
-// A real cluster refuses that while the group has members.
+// Kafka refuses that while the group has members, with UNKNOWN_MEMBER_ID.
 func (f *Front) SeedOffset(ctx context.Context, group string, p history.Partition, offset int64) error {
 	const byName = 8 // a version of OffsetCommit
 	partition := kmsg.NewOffsetCommitRequestTopicPartition()
@@ -108,7 +109,17 @@ func (b *embedded) seedOffset(ctx context.Context, req *kmsg.OffsetCommitRequest
 		return err
 	}
 	defer done()
+	answer := func(code int16) {
+		topic := kmsg.OffsetCommitResponseTopic{Topic: p.Topic, Partitions: []kmsg.OffsetCommitResponseTopicPartition{{Partition: p.Index, ErrorCode: code}}}
+		x.answer(&kmsg.OffsetCommitResponse{Version: req.Version, Topics: []kmsg.OffsetCommitResponseTopic{topic}})
+		x.written()
+	}
 	return b.groups.do(func(now time.Time) error {
+		if b.groups.core.Summary(req.Group).Members > 0 {
+			x.applied()
+			answer(kerr.UnknownMemberID.Code)
+			return fmt.Errorf("the group still has members, which must leave first: %w", kerr.UnknownMemberID)
+		}
 		out, err := b.groups.core.SeedOffset(now, req.Group, coordinator.TopicPartition{Topic: p.Topic, Partition: p.Index}, offset)
 		if err == nil {
 			x.applied()
@@ -116,9 +127,7 @@ func (b *embedded) seedOffset(ctx context.Context, req *kmsg.OffsetCommitRequest
 		if b.groups.emit(out); err != nil {
 			return err
 		}
-		accepted := kmsg.OffsetCommitResponseTopic{Topic: p.Topic, Partitions: []kmsg.OffsetCommitResponseTopicPartition{{Partition: p.Index}}}
-		x.answer(&kmsg.OffsetCommitResponse{Version: req.Version, Topics: []kmsg.OffsetCommitResponseTopic{accepted}})
-		x.written()
+		answer(0)
 		return nil
 	})
 }
