@@ -43,6 +43,8 @@ func measureGroup(g *replay.Group, end replay.Time) GroupFigures {
 		}
 		pausesOf[r], f.Moved, f.MinimumMoved = &f.Rebalances[i].Pauses, f.Moved+r.Moved, f.MinimumMoved+r.Minimum
 	}
+	var slowest *replay.Slot
+	var longest replay.Pause
 	for _, s := range g.Slots {
 		if !isShownSlot(s) {
 			continue
@@ -53,12 +55,18 @@ func measureGroup(g *replay.Group, end replay.Time) GroupFigures {
 				continue
 			}
 			p.LongestPause, p.TotalPause = max(p.LongestPause, pause.Length()), p.TotalPause+pause.Length()
+			if pause.Length() > f.Pauses.Longest {
+				slowest, longest = s, pause
+			}
 			if f.Pauses.add(pause); pausesOf[pause.Rebalance] != nil {
 				pausesOf[pause.Rebalance].add(pause)
 			}
 		}
 		f.StartUp, f.Partitions = max(f.StartUp, s.StartUp), append(f.Partitions, p)
 		f.Records.add(p.Records)
+	}
+	if slowest != nil {
+		f.LongestPause = pauseLength(slowest, longest) + ". " + waitedFor(slowest.Culprit(longest.Span))
 	}
 	for _, pause := range g.Pauses {
 		if rest := replay.Since(g.Rebalances, pause.From+1, func(r *replay.Rebalance) replay.Time { return r.To }); len(rest) > 0 && rest[0].From < pause.To {

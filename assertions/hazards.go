@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"example.com/fakebroker/assertions/internal/replay"
 	"example.com/fakebroker/history"
 )
@@ -25,6 +27,8 @@ const (
 	HazardResetSkipped = "reset-skipped-records"
 	// HazardMemberLost: a timer removed a live client, in a way that convicts nobody.
 	HazardMemberLost = "member-lost"
+	// HazardSharedInstanceID: a client was turned away because another had its group.instance.id.
+	HazardSharedInstanceID = "shared-instance-id"
 	// HazardRebalanceRate: the group rebalanced unusually often.
 	HazardRebalanceRate = "rebalance-rate"
 	// HazardStuck: an owned partition stayed at one offset with records behind it.
@@ -39,7 +43,7 @@ const (
 func HazardKinds() []string {
 	return []string{
 		HazardOverlappingClaims, HazardProcessedAfterRelease, HazardOldGenerationCommit, HazardRewind, HazardDuplicates,
-		HazardResetSkipped, HazardMemberLost, HazardRebalanceRate, HazardStuck, HazardRecreatedTopic, HazardUnproven,
+		HazardResetSkipped, HazardMemberLost, HazardSharedInstanceID, HazardRebalanceRate, HazardStuck, HazardRecreatedTopic, HazardUnproven,
 	}
 }
 
@@ -47,6 +51,7 @@ func HazardKinds() []string {
 func noteFigureHazards(q *Inquiry) {
 	for _, g := range q.groups() {
 		noteRebalanceRate(q, g)
+		noteSharedInstanceIDs(q, g)
 		for _, s := range g.Slots {
 			noteDuplicates(q, s)
 			noteStuck(q, s)
@@ -76,27 +81,60 @@ func noteRebalanceRate(q *Inquiry, g *replay.Group) {
 		f.Blame.Client, by = culprit.Name, " by "+culprit.Name
 	}
 	q.Hazard(f.saying("%d rounds began within %s; %d of them were set off%s, mostly as %s.",
-		len(busiest), rounded(replay.Last(busiest).From-f.At), caused, by, example.Trigger).
-		cured("Look for slow polls, heartbeats that miss the session timeout, and instances that come and go; static membership spares restarts a rebalance."))
+		len(busiest), rounded(replay.Last(busiest).From-f.At), caused, by, example.Root).cured(cureForRounds(example.Root)))
+}
+
+func cureForRounds(cause history.Cause) string {
+	switch cause {
+	case history.CausePollTimeout, history.CauseRebalanceTimeout:
+		return curePollTimer
+	case history.CauseSessionTimeout:
+		return "Find out why its heartbeats stop, or raise session.timeout.ms."
+	case history.CauseLeft, history.CauseJoined:
+		return "Keep the instance up, or give it a group.instance.id, which spares a restart its rebalances."
+	case history.CauseMetadata, history.CauseRejoined, history.CauseSubscription:
+		return "Rejoin only when told to, or when a subscription or a topic has changed."
+	}
+	return ""
 }
 
 // mainCause returns the client behind most of the rounds, how many those were,
-// and the last of them with its commonest trigger.
+// and the last of them with its commonest cause.
 func mainCause(rounds []*replay.Round) (culprit *replay.Client, example *replay.Round, caused int) {
 	byClient, byTrigger, commonest := map[*replay.Client]int{}, map[string]int{}, 0
 	for _, round := range rounds {
-		if byClient[round.Client]++; byClient[round.Client] > caused {
-			culprit, caused = round.Client, byClient[round.Client]
+		if byClient[round.Behind]++; byClient[round.Behind] > caused {
+			culprit, caused = round.Behind, byClient[round.Behind]
 		}
 	}
 	for _, round := range rounds {
-		if trigger := string(round.Trigger); round.Client == culprit {
+		if trigger := string(round.Root); round.Behind == culprit {
 			if byTrigger[trigger]++; byTrigger[trigger] >= commonest {
 				example, commonest = round, byTrigger[trigger]
 			}
 		}
 	}
 	return culprit, example, caused
+}
+
+func noteSharedInstanceIDs(q *Inquiry, g *replay.Group) {
+	for _, c := range g.Consumers {
+		for _, refusal := range c.Fatal {
+			x := refusal.Exchange
+			if !x.Reply.Error.Is(kerr.FencedInstanceID, kerr.UnreleasedInstanceID) {
+				continue
+			}
+			i := slices.IndexFunc(g.Members, func(m *replay.Member) bool {
+				return m.Instance != "" && m.Instance == x.Request.Instance && m.Client != c.Client && m.Has(x.Answered)
+			})
+			if i >= 0 {
+				f := Finding{Kind: HazardSharedInstanceID, Group: g.Name, At: refusal.At, Blame: Blame{Client: c.Client.Name}, Evidence: []*replay.Event{refusal}}
+				q.Hazard(f.saying("%s got %s, because %s had its instance id %q.", c.Client.Name, x.Reply.Error, g.Members[i].Client.Name, x.Request.Instance).
+					cured("Give each instance a group.instance.id of its own, and stop the old process before its successor starts."))
+				break
+			}
+		}
+	}
 }
 
 func noteDuplicates(q *Inquiry, s *replay.Slot) {

@@ -67,18 +67,13 @@ func judgeLoss(q *Inquiry, g *replay.Group, loss replay.Loss) {
 
 // judgeLeave returns 1 for a leave by a client that meant to stay.
 func judgeLeave(q *Inquiry, c *replay.Consumer, leave *replay.Event) int {
-	g, life, request := c.Group, c.LifeAt(leave.At), &leave.Exchange.Request
-	saysSo := len(request.Leaving) > 0 && replay.IsLatePoll(request.Leaving[0].Reason)
-	next := replay.Since(c.Joins, leave.At, replay.EventTime)
-	returned := life.Reported && len(next) > 0 && next[0].At < life.Stopping && !c.Resubscribed(replay.Span{From: leave.At - g.Bounds.Settle, To: next[0].At})
-	if leave.At > life.Stopping || !saysSo && !returned || c.Client.Tester {
+	g := c.Group
+	saysSo, back := c.MeantToStay(leave)
+	if !saysSo && back == nil {
 		return 0
 	}
-	f := Finding{Group: g.Name, At: leave.At, Blame: Blame{Client: c.Client.Name}, Evidence: []*replay.Event{leave}}.cured(curePollTimer).
+	f := Finding{Group: g.Name, At: leave.At, Blame: Blame{Client: c.Client.Name}, Evidence: []*replay.Event{leave, back}}.cured(curePollTimer).
 		saying("%s left the group while it was running, as a client does when its poll timer (max.poll.interval.ms) fires.", c.Client.Name)
-	if returned {
-		f.Evidence = append(f.Evidence, next[0])
-	}
 	during := replay.Span{From: leave.At - g.Bounds.PollGap, To: leave.At + 1}
 	switch {
 	case g.Troubled(c.Client, during):

@@ -64,8 +64,8 @@ func convictRounds(q *Inquiry, g *replay.Group, rounds []*replay.Round, allowed 
 		q.convict(f.saying("%s No request or timeout set them off.", summary))
 	case !culprit.Tester:
 		f.Blame = Blame{Client: culprit.Name}
-		q.convict(f.saying("%s %s set off %s, mostly as %s.", summary, culprit.Name, count(caused, "round"), example.Trigger).timed(g).
-			cured("Rejoin only when told to, or when a subscription or a topic has changed."))
+		q.convict(f.saying("%s %s set off %s, mostly as %s.", summary, culprit.Name, count(caused, "round"), example.Root).timed(g).
+			cured(cureForRounds(example.Root)))
 	}
 }
 

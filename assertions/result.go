@@ -136,9 +136,11 @@ type GroupFigures struct {
 	// StartUp is the longest wait for a partition's first Fetch. It is no pause.
 	StartUp time.Duration `json:"start_up"`
 	// Pauses covers every rebalance.
-	Pauses     PauseFigures       `json:"pauses"`
-	Rebalances []RebalanceFigures `json:"rebalances,omitempty"`
-	Partitions []PartitionFigures `json:"partitions,omitempty"`
+	Pauses PauseFigures `json:"pauses"`
+	// LongestPause says which partition paused longest, and what it waited for.
+	LongestPause string             `json:"longest_pause,omitempty"`
+	Rebalances   []RebalanceFigures `json:"rebalances,omitempty"`
+	Partitions   []PartitionFigures `json:"partitions,omitempty"`
 	// Moved and MinimumMoved are the sums over Rebalances.
 	Moved        int `json:"moved"`
 	MinimumMoved int `json:"minimum_moved"`

@@ -166,6 +166,9 @@ func (p *page) hazards(r *Result) {
 		if i == 0 || f.Kind != r.Hazards[i-1].Kind {
 			n := r.Figures.Hazards[f.Kind]
 			p.line("%s", words("hazard", f.Kind+":", f.Summary, inBrackets(labelled("and", fmt.Sprintf("%d more", n-1), n > 1))))
+			if f.Cure != "" {
+				p.line("  Likely cure: %s", f.Cure)
+			}
 		}
 	}
 	if len(r.Hazards) > 0 {
@@ -255,6 +258,9 @@ func (p *page) figures(f GroupFigures) {
 			rounded(f.Pauses.Longest), rounded(f.Pauses.LongestMoved), rounded(f.Pauses.LongestKept), rounded(f.Pauses.GroupLongest), rounded(f.StartUp))},
 		{"records", words(fmt.Sprintf("%d fetched, %d again;", r.Fetched, r.FetchedAgain),
 			labelled("", fmt.Sprintf("%d processed, %d again;", r.Processed, r.ProcessedAgain), r.Processed > 0), fmt.Sprintf("lag %d at the end, at most %d in one partition", r.Lag, r.PeakLag))},
+	}
+	if f.LongestPause != "" {
+		rows = append(rows, []string{"longest", f.LongestPause})
 	}
 	if len(f.Idle) > 0 {
 		rows = append(rows, []string{"idle", count(len(f.Idle), "member") + ": " + list(f.Idle)})

@@ -38,6 +38,9 @@ func isShown(d replay.Debt, during replay.Span) bool {
 }
 
 func waitedFor(d replay.Debt) string {
+	if m := d.Member; m != nil && m.Cause == history.CauseSessionTimeout && d.To >= m.To {
+		return fmt.Sprintf("The group waited longest for the session of %s to time out.", m.Client.Name)
+	}
 	return fmt.Sprintf("The group waited longest for %s to %s.", blameDebtor(d), d.Step)
 }
 

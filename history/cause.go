@@ -60,10 +60,14 @@ const (
 	CauseJoined   Cause = "member-joined"
 	CauseLeft     Cause = "member-left"
 	CauseRejoined Cause = "leader-rejoined"
+	// CausePollTimeout is a leave by a client whose poll timer fired. Only a
+	// round's trigger says so: to the coordinator it is [CauseLeft].
+	CausePollTimeout Cause = "poll-timeout"
 	// CauseMetadata is a classic rejoin with the same topics but other bytes, as
 	// in the second round of a cooperative rebalance.
 	CauseMetadata         Cause = "metadata-changed"
 	CauseSubscription     Cause = "subscription-changed"
+	CauseRegexResolved    Cause = "regex-resolved"
 	CauseTopicChanged     Cause = "topic-changed"
 	CauseSessionTimeout   Cause = "session-timeout"
 	CauseRebalanceTimeout Cause = "rebalance-timeout"

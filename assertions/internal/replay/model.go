@@ -95,6 +95,7 @@ func (m *Model) finish() {
 		g.findLosses()
 		g.findCalm()
 		g.findPauses()
+		g.explainRounds()
 	}
 }
 

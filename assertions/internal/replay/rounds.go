@@ -19,6 +19,10 @@ type Round struct {
 	// Client is the one behind the trigger, or nil.
 	Client *Client
 	Event  *Event
+	// Root and Behind are what led to the trigger, and whose doing that was: a
+	// join may follow from a timeout, and one round from another.
+	Root   history.Cause
+	Behind *Client
 	// Barrier is when a classic join phase ended, and Assignment the leader's.
 	Barrier    Time
 	Assignment *Event
