@@ -1,6 +1,7 @@
 package assertions
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -64,10 +65,22 @@ func whyAbsent(c *replay.Consumer, lapse replay.Lapse) replay.Debt {
 	}
 	refused := join.Exchange.Outcome() != nil && join.At > lapse.From+(lapse.Due-lapse.From)/2 &&
 		join.Exchange.Outcome().Error.Is(kerr.CoordinatorNotAvailable, kerr.CoordinatorLoadInProgress, kerr.RebalanceInProgress)
-	if refused || c.Parked(lapse.Due) != nil && join.Exchange.Applied != 0 && join.At < lapse.From+(lapse.Due-lapse.From)/2 {
+	bounded := replay.Span{From: lapse.From, To: lapse.Due}
+	if refused || unanswered(c).Measure(bounded) > bounded.Length()/2 {
 		return replay.Debt{Span: lapse.Span, Step: replay.StepAnswer, Event: join}
 	}
 	return replay.Debt{Span: lapse.Span, Consumer: c, Step: replay.StepJoin, Event: join}
+}
+
+// unanswered is when the coordinator had a join of the consumer's before it. A
+// client may time out and ask again any number of times.
+func unanswered(c *replay.Consumer) (spans replay.Spans) {
+	for _, join := range c.Joins {
+		if x := join.Exchange; x.Applied != 0 {
+			spans.Add(replay.Span{From: x.Applied, To: cmp.Or(x.Answered, x.Abandoned, replay.Never)})
+		}
+	}
+	return spans
 }
 
 // awaitEvictions keeps a run going while a dead member has yet to time out.

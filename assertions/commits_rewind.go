@@ -76,7 +76,11 @@ func judgeFloor(q *Inquiry, claim *replay.Claim, blamed map[*replay.Commit]bool)
 		// On an older connection it may have been sent first, and only read late.
 		case c.Effect == replay.Accepted && (known.told == nil || c.Event.Exchange.Conn >= known.told.Exchange.Conn || c.Event.Exchange.Request.Txn != nil):
 			blamed[c] = true
-			q.convict(at(s, c.Event.At, blameClaimant(claim), known.told, c.Event).
+			proof := known.told
+			if proof == nil && c.Replaced != nil {
+				proof = c.Replaced.Event
+			}
+			q.convict(at(s, c.Event.At, blameClaimant(claim), proof, c.Event).
 				saying("%s committed offset %d of %s when %d was stored. %s would be read again.", client.Name, c.Offset, s.Partition, known.offset,
 					count(s.Visible(replay.Range{From: max(c.Offset, 0), To: known.offset}), "record")).
 				resting(neverSeeks, "seeks").cured("Never retry a commit that a newer one has outdated, and start from the stored offset."))

@@ -107,6 +107,9 @@ func judgeRegister(q *Inquiry, s *replay.Slot) {
 		case upstream && (!written || latest.commit == nil):
 			r.lastOver[read.Offset] = read.Event.At // from before the history, or by another way in
 		case latest.commit == nil:
+			if i := slices.IndexFunc(s.Commits, func(c *replay.Commit) bool { return c.Offset == read.Offset }); i >= 0 && s.Commits[i].Event.At < f.At {
+				f.Evidence = append(f.Evidence, s.Commits[i].Event)
+			}
 			q.convict(f.saying("A read of %s returned offset %d, which no accepted commit had stored.", s.Partition, read.Offset))
 		default:
 			f.Evidence = append(f.Evidence, latest.commit.Event, latest.commit.Ended)

@@ -3,6 +3,7 @@ package assertions
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,7 +39,7 @@ func describe(e *history.Event, focus history.Partition) string {
 		if e.Exchange.Tester {
 			who = cmp.Or(who, "the test")
 		}
-		text = words(who, describeRequest(e.Exchange, focus)) + ": " + describeEnd(e.Exchange, focus)
+		text = words(who, describeRequest(e.Exchange, focus)) + ": " + lateness(e) + describeEnd(e.Exchange, focus)
 	case e.Disconnect != nil && e.Disconnect.ByClient:
 		text = fmt.Sprintf("%s closed connection %d", e.Client, e.Disconnect.Conn)
 	case e.Disconnect != nil:
@@ -108,19 +109,32 @@ func describeRequest(x *history.Exchange, focus history.Partition) string {
 	return name
 }
 
+var uuidTail = regexp.MustCompile(`(-[0-9a-f]{4})[0-9a-f]{4}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+
+// shortID keeps a member id's client id, and enough to tell it from the next.
+func shortID(member string) string { return uuidTail.ReplaceAllString(member, "$1") }
+
 func describeAssignments(assignments []history.Assignment, focus history.Partition) string {
 	var items []string
 	for _, a := range assignments {
 		if focus.Topic == "" {
-			items = append(items, listPartitions(a.Partitions, "nothing")+" to "+a.Member)
+			items = append(items, listPartitions(a.Partitions, "nothing")+" to "+shortID(a.Member))
 		} else if slices.Contains(slices.Collect(a.Partitions.All()), focus) {
-			items = append(items, focus.String()+" to "+a.Member)
+			items = append(items, focus.String()+" to "+shortID(a.Member))
 		}
 	}
 	if len(assignments) > 0 && len(items) == 0 {
 		return focus.String() + " to nobody"
 	}
 	return list(items)
+}
+
+// lateness is for a request that a fault kept waiting.
+func lateness(e *history.Event) string {
+	if x := e.Exchange; len(x.Faults) > 0 && x.Applied-e.At > history.PauseFloor {
+		return fmt.Sprintf("held until %.3fs, then ", x.Applied.Seconds())
+	}
+	return ""
 }
 
 func describeEnd(x *history.Exchange, focus history.Partition) string {

@@ -51,17 +51,28 @@ func judgeFetching(q *Inquiry, s *replay.Slot, t *replay.Tenure) {
 			continue
 		}
 		if lapse, overdue := overdueWhileFree(claim, replay.Span{From: max(gap.From, since), To: gap.To}, 0); overdue {
-			last := replay.Last(replay.Before(claim.Reader.Named, gap.From, replay.EventTime))
-			q.convict(at(s, lapse.Due, blameClaimant(claim), claim.Began, claim.Read, last).
-				saying("%s owned %s, which had records left, and did not fetch it for %s of calm; the bound is %s.", client.Name, s.Partition, rounded(lapse.Length()), rounded(lapse.Due-lapse.From)).
-				resting(fmt.Sprintf("it never pauses, and polls at least every %s", rounded(s.Group.Bounds.PollGap)), "pauses or a longer poll_gap").
-				cured("Start a fetcher for every assigned partition, and retry an OffsetFetch or ListOffsets that fails or leaves one out."))
+			convictIdleOwner(q, claim, gap, lapse)
 			return
 		}
 	}
 	if !judgeAdvance(q, s, t, owning) && claim.Reader.Covered.Touches(owning) {
 		q.Pass()
 	}
+}
+
+func convictIdleOwner(q *Inquiry, claim *replay.Claim, gap replay.Span, lapse replay.Lapse) {
+	s, named := claim.Slot, replay.Since(claim.Reader.Named, claim.From, replay.EventTime)
+	before, latest := replay.Last(replay.Before(named, gap.From, replay.EventTime)), replay.Last(replay.Before(named, lapse.Due, replay.EventTime))
+	did, cure := "did not fetch it", "Start a fetcher for every assigned partition, and retry an OffsetFetch or ListOffsets that fails or leaves one out."
+	switch {
+	case latest != nil && latest.At > lapse.From:
+		did, cure = "sent only fetches that failed", "Act on a Fetch's error: look the leader up again, reset an offset that is out of range, or start a new fetch session."
+	case latest != nil:
+		cure = "Keep polling, and restart a partition's fetcher after any error or lost connection."
+	}
+	q.convict(at(s, lapse.Due, blameClaimant(claim), claim.Began, claim.Read, before, latest).
+		saying("%s owned %s, which had records left, and %s for %s of calm; the bound is %s.", claim.Consumer.Client.Name, s.Partition, did, rounded(lapse.Length()), rounded(lapse.Due-lapse.From)).
+		resting(fmt.Sprintf("it never pauses, and polls at least every %s", rounded(s.Group.Bounds.PollGap)), "pauses or a longer poll_gap").cured(cure))
 }
 
 // judgeAdvance reports whether it convicted an owner of asking for the same records for ever.

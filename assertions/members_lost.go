@@ -42,20 +42,27 @@ const curePollTimer = "Handle fewer records per poll, or raise max.poll.interval
 func judgeLoss(q *Inquiry, g *replay.Group, loss replay.Loss) {
 	member, client := loss.Member, loss.Member.Client
 	timer, cure := "session timer (session.timeout.ms)", "Keep heartbeating while busy, or raise session.timeout.ms."
+	var demand *replay.Event
 	switch member.Cause {
 	case history.CauseRebalanceTimeout:
-		timer, cure = "rebalance timer (max.poll.interval.ms)", curePollTimer
+		timer, cure = "rebalance timer (max.poll.interval.ms)", "Answer a rebalance sooner. "+curePollTimer
+		if round := replay.Last(replay.Before(g.Rounds, member.To, replay.RoundTime)); round != nil {
+			demand = round.Event
+		}
 	case history.CauseSyncTimeout:
 		timer, cure = "sync timer (max.poll.interval.ms)", "Send SyncGroup promptly after each JoinGroup."
 	case replay.CauseEvicted:
 		q.Skip("why a member was evicted cannot be seen from behind a proxy")
 		return
 	}
-	f := Finding{Group: g.Name, At: member.To, Blame: blameMember(member), Evidence: []*replay.Event{member.Heard, member.Ended}}.cured(cure).
+	f := Finding{Group: g.Name, At: member.To, Blame: blameMember(member), Evidence: []*replay.Event{member.Heard, demand, member.Ended}}.cured(cure).
 		saying("%s was running, and lost its membership to the %s after %s.", client.Name, timer, rounded(member.To-loss.Silence.From))
 	during := replay.Span{From: loss.Silence.From, To: member.To}
 	switch {
 	case client.Tester || g.Troubled(client, during):
+	case member.Cause == history.CauseSessionTimeout && member.Heard != nil && member.To-replay.LastReceived(member.Heard) < member.SurelyLasts/2:
+		f.Blame = coordinatorsFault
+		q.convict(f.saying("%s was removed for a session timeout only %s after it was last heard.", client.Name, rounded(member.To-replay.LastReceived(member.Heard))).cured(""))
 	case loss.Proven && !client.Idle.Touches(during):
 		q.convict(f)
 	case member.Consumer.Shown(during) || loss.Silence.To < q.facts.model.End && member.Consumer.Standing.Touches(replay.Span{From: member.To, To: replay.Never}):

@@ -47,7 +47,7 @@ func judgeOverlap(q *Inquiry, g *replay.Group, o replay.Overlap) {
 	case g.CustomAssignor != "":
 		q.Skip("the assignor %q gave a partition to two members, and does not promise otherwise (standard_assignor)", g.CustomAssignor)
 		q.unsettled = q.outcome.Reason
-	case o.Old.Began == o.New.Began:
+	case o.Old.Began == o.New.Began || len(replay.Assignees(o.New.Began, s.Partition)) > 1:
 		f.Blame = blameMember(o.Leader)
 		q.Fail(f.saying("The leader gave %s to both %s and %s.", s.Partition, first.Client.Name, second.Client.Name).
 			cured("An assignor must give each partition to one member."))

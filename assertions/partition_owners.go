@@ -61,8 +61,8 @@ func judgeVacancy(q *Inquiry, s *replay.Slot, gap replay.Span, filled, neglected
 			q.Skip("the assignor %q does not promise to assign every partition (standard_assignor)", g.CustomAssignor)
 			return
 		case isShown(debt, lapse.Clip(debt.Span)):
-			q.convict(at(s, lapse.Due, blameDebtor(debt), debt.Event, s.Creation()).timed(g).cured(cureFor(debt)).
-				saying("%s had no owner for %s of calm; the bound is %s. %s", s.Partition, rounded(lapse.Length()), rounded(lapse.Due-lapse.From), waitedFor(debt)))
+			q.convict(at(s, lapse.Due, blameDebtor(debt), debt.Event, lateCreation(s)).timed(g).cured(cureFor(debt)).
+				saying("%s %s for %s of calm; the bound is %s. %s", s.Partition, vacancy(debt), rounded(lapse.Length()), rounded(lapse.Due-lapse.From), waitedFor(debt)))
 			return
 		}
 		q.Skip("%s, but nothing shows that the client it waited for was able to run", what())
@@ -72,6 +72,21 @@ func judgeVacancy(q *Inquiry, s *replay.Slot, gap replay.Span, filled, neglected
 	} else if neglected && q.unsettled == "" {
 		q.unsettled = fmt.Sprintf("the clients of group %s stopped before %s ever had an owner; let the group settle first", g.Name, s.Partition)
 	}
+}
+
+func vacancy(d replay.Debt) string {
+	if d.Step == replay.StepRelease {
+		return "was taken from its owner, and had no new one"
+	}
+	return "had no owner"
+}
+
+// lateCreation returns the event that added a partition once its group had formed.
+func lateCreation(s *replay.Slot) *replay.Event {
+	if members := s.Group.Members; len(members) > 0 && s.Born() > members[0].From {
+		return s.Creation()
+	}
+	return nil
 }
 
 // excuseRecreated waits for a client to take up a topic that was deleted and

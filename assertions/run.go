@@ -79,18 +79,27 @@ func (q *Inquiry) conclude() Outcome {
 	return o
 }
 
-// complete puts each finding's evidence in order, and adds the faults of its time.
+// complete puts each finding's evidence in order, and adds the faults of its time
+// and the cure that all of the coordinator's violations share.
 func (f *facts) complete(findings []Finding) []Finding {
 	for i := range findings {
 		finding := &findings[i]
 		evidence := slices.DeleteFunc(slices.Clone(finding.Evidence), func(e *history.Event) bool { return e == nil })
-		slices.SortFunc(evidence, func(a, b *history.Event) int { return cmp.Compare(a.At, b.At) })
-		finding.Evidence = slices.Compact(evidence)
 		from := finding.At
-		if len(evidence) > 0 {
-			from = min(from, evidence[0].At)
+		for _, e := range evidence {
+			from = min(from, e.At)
 		}
-		finding.Faults = nil
+		if client := f.model.ClientNamed(finding.Blame.Client); client != nil {
+			// The last request of the culprit's that a fault hit is the likely trigger.
+			if hit := replay.Last(replay.Before(client.Held, finding.At, replay.EventTime)); hit != nil && hit.Until()+history.PauseFloor >= from {
+				evidence, from = append(evidence, hit), min(from, hit.At)
+			}
+		}
+		slices.SortFunc(evidence, func(a, b *history.Event) int { return cmp.Compare(a.At, b.At) })
+		finding.Evidence, finding.Faults = slices.Compact(evidence), nil
+		if finding.Blame.Coordinator {
+			finding.Cure = cmp.Or(finding.Cure, coordinatorCure(f.model.Upstream))
+		}
 		for _, fault := range f.model.Faults {
 			if wasAtWork(fault, from, finding.At) {
 				about := fault.Injected.Fault

@@ -131,15 +131,29 @@ func (p *page) failures(r *Result) {
 		if owners := r.owners(first); owners != "" {
 			p.line("Owners of %s: %s", first.Partition, owners)
 		}
-		var others []string
-		for _, f := range o.Violations[1:] {
-			others = append(others, words(f.Blame.Client, labelled("on", f.Partition.String(), f.Partition.Topic != "")))
-		}
 		if o.Failed > 1 {
-			p.line("%s", words(count(o.Failed-1, "more violation"), "of this check", inBrackets(list(slices.Compact(others)))))
+			p.line("%s of this check%s", count(o.Failed-1, "more violation"), whoAndWhere(o.Violations[1:]))
 		}
 		p.line("")
 	}
+}
+
+func whoAndWhere(findings []Finding) (text string) {
+	who, where := map[string]bool{}, map[history.Partition]bool{}
+	for _, f := range findings {
+		who[f.Blame.String()], where[f.Partition] = f.Blame != Blame{}, true
+	}
+	maps.DeleteFunc(who, func(_ string, blamed bool) bool { return !blamed })
+	var partitions []string
+	for _, p := range slices.SortedFunc(maps.Keys(where), history.Partition.Compare) {
+		if p.Topic != "" {
+			partitions = append(partitions, p.String())
+		}
+	}
+	if text = words(labelled("by", list(slices.Sorted(maps.Keys(who))), true), labelled("on", list(partitions), true)); text != "" {
+		text = ", " + text
+	}
+	return text
 }
 
 // owners tells who had a finding's partition, up to its time.
@@ -153,7 +167,8 @@ func (r *Result) owners(f Finding) string {
 			}
 			for _, grant := range s.Grants {
 				if grant.From <= f.At {
-					owners = append(owners, fmt.Sprintf("%s from %.3fs", grant.Member.Client.Name, grant.From.Seconds()))
+					owners = append(owners, words(fmt.Sprintf("%s from %.3fs", grant.Member.Client.Name, grant.From.Seconds()),
+						labelled("to", fmt.Sprintf("%.3fs", grant.To.Seconds()), grant.To <= f.At)))
 				}
 			}
 		}

@@ -62,6 +62,13 @@ func cureFor(d replay.Debt) string {
 	return ""
 }
 
+func coordinatorCure(upstream bool) string {
+	if upstream {
+		return "None in the client. Look in the brokers' logs at this time, for a truncation or an unclean election in __consumer_offsets."
+	}
+	return "None in the client. This is a bug in fakebroker's coordinator or in this check; report it with the history."
+}
+
 // at begins a finding about a partition.
 func at(s *replay.Slot, when time.Duration, blame Blame, evidence ...*history.Event) Finding {
 	return Finding{Group: s.Group.Name, Partition: s.Partition, At: when, Blame: blame, Evidence: evidence}

@@ -1,6 +1,10 @@
 package replay
 
-import "slices"
+import (
+	"slices"
+
+	"example.com/fakebroker/history"
+)
 
 // Step is something that a group waited for.
 type Step string
@@ -12,7 +16,9 @@ const (
 	StepRelease Step = "give the partition up"
 	StepTakeUp  Step = "fetch the partition that it held"
 	StepInclude Step = "assign the partition, as the leader"
-	StepJoin    Step = "join with this subscription"
+	StepJoin    Step = "join with its subscription"
+	StepExpire  Step = "remove a member that had gone silent"
+	StepPassOn  Step = "pass on what the leader had assigned"
 	StepAnswer  Step = "answer or assign"
 )
 
@@ -38,17 +44,34 @@ func (d Debt) Debtor() *Consumer {
 // RoundCulprit returns whom classic rounds waited for longest during a span,
 // and for how long in all.
 func (g *Group) RoundCulprit(during Span) (worst Debt, longest Time) {
-	owed := map[*Client]Time{}
+	owed, largest := map[*Client]Time{}, map[*Client]Debt{}
 	for _, debt := range Since(g.debts, during.From, func(d Debt) Time { return d.To }) {
 		if debt.From >= during.To {
 			break
 		}
 		debt.Span = debt.Clip(during)
-		if owed[debt.Member.Client] += debt.Length(); owed[debt.Member.Client] > longest {
-			worst, longest = debt, owed[debt.Member.Client]
+		client := debt.Member.Client
+		if debt.Length() > largest[client].Length() {
+			largest[client] = debt
+		}
+		if owed[client] += debt.Length(); owed[client] > longest {
+			worst, longest = largest[client], owed[client]
 		}
 	}
-	return worst, longest
+	return g.unlessOverstayed(worst), longest
+}
+
+// unlessOverstayed makes it the coordinator's debt if the member was long dead.
+func (g *Group) unlessOverstayed(d Debt) Debt {
+	m := d.Member
+	if m == nil || m.Heard == nil || g.model.Upstream {
+		return d
+	}
+	silent := Span{max(m.Abandoned, m.Heard.Until(), d.From), min(m.To, d.To)}
+	if _, overdue := g.Calm.Overdue(silent, Limit{Time: g.Bounds.Session + g.Bounds.Grace}); overdue {
+		return Debt{Span: d.Span, Step: StepExpire, Event: m.Heard}
+	}
+	return d
 }
 
 // Culprit returns who owed the next step for longest while a partition waited.
@@ -64,6 +87,9 @@ func (s *Slot) Culprit(during Span) Debt {
 		if grant.Withdrawn != nil {
 			debt.Step, debt.Event = StepRelease, grant.Withdrawn
 		}
+		if grant.wasWithheld() {
+			debt.Member, debt.Step = nil, StepPassOn
+		}
 		owed := debt.Length()
 		if grant.Member.Style != ServerSide && !g.seen.migrated {
 			owed -= g.Rebalancing.Measure(debt.Span)
@@ -73,9 +99,29 @@ func (s *Slot) Culprit(during Span) Debt {
 		}
 	}
 	if longest >= unowned {
-		return worst
+		return g.unlessOverstayed(worst)
 	}
 	return s.assigner(during)
+}
+
+// wasWithheld reports whether the member's SyncGroup reply lacked a partition
+// that the leader had given it in the same generation.
+func (g *Grant) wasWithheld() bool {
+	isSync := func(e *Event) bool {
+		return e != nil && e.Exchange != nil && e.Exchange.API == history.APISyncGroup && e.Exchange.Request.Generation == g.Epoch
+	}
+	return isSync(g.Began) && isSync(g.Withdrawn) && g.Withdrawn.Exchange.Request.Member == g.Member.ID &&
+		len(Assignees(g.Began, g.Slot.Partition)) > 0 && (g.Withdrawn == g.Began || len(g.Withdrawn.Exchange.Request.Assignments) == 0)
+}
+
+// Assignees returns the members to which a leader's SyncGroup gives a partition.
+func Assignees(sync *Event, p history.Partition) (members []string) {
+	for _, a := range sync.Exchange.Request.Assignments {
+		if slices.Contains(slices.Collect(a.Partitions.All()), p) {
+			members = append(members, a.Member)
+		}
+	}
+	return members
 }
 
 // assigner is who should have found an owner for a partition that had none.

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -66,8 +67,12 @@ func (g *Group) measureBounds() {
 		if len(client.promised) == 0 {
 			b.include(client, client.Promises(0), seen)
 		}
-		for _, e := range client.promised {
-			b.include(client, e.Act.Promises, seen)
+		var later history.Promises
+		for _, e := range slices.Backward(client.promised) {
+			later = withTimings(*e.Act.Promises, later)
+			if b.include(client, &later, seen); e.Act.Kind == history.Started {
+				later = history.Promises{}
+			}
 		}
 	}
 	steps := Time(3)
@@ -76,6 +81,15 @@ func (g *Group) measureBounds() {
 	}
 	b.Settle = steps * (b.Heartbeat + b.PollGap + b.Delay + b.Grace)
 	b.Resume = b.PollGap + b.FetchWait + b.Grace
+}
+
+// withTimings fills in the timings that a client stated only later in the same
+// life. They were no different before it said so.
+func withTimings(p, later history.Promises) history.Promises {
+	p.Heartbeat, p.Grace, p.PollGap = cmp.Or(p.Heartbeat, later.Heartbeat), cmp.Or(p.Grace, later.Grace), cmp.Or(p.PollGap, later.PollGap)
+	p.Backoff, p.CommitInterval = cmp.Or(p.Backoff, later.Backoff), cmp.Or(p.CommitInterval, later.CommitInterval)
+	p.MetadataRefresh = cmp.Or(p.MetadataRefresh, later.MetadataRefresh)
+	return p
 }
 
 func (b *Bounds) include(client *Client, promises *history.Promises, seen timings) {

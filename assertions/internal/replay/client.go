@@ -81,6 +81,9 @@ func (m *Model) client(name string) *Client {
 	return c
 }
 
+// ClientNamed returns nil if there is none.
+func (m *Model) ClientNamed(name string) *Client { return m.clients[name] }
+
 func (m *Model) newClient(name string) *Client {
 	c := &Client{Name: name, model: m, byGroup: map[*Group]*party{}, readers: map[*Log]*Reader{}}
 	m.Clients = append(m.Clients, c)

@@ -132,6 +132,8 @@ type Member struct {
 	// Heard is its last request that the coordinator accepted.
 	Heard            *Event
 	RebalanceTimeout Time
+	// SurelyLasts is a silence that cannot end its session.
+	SurelyLasts Time
 
 	place        int // in the group's live members
 	grants       []*Grant

@@ -76,6 +76,7 @@ func (m *Model) beatAnswered(c *call) {
 		member.RebalanceTimeout = request.Join.RebalanceTimeout
 	}
 	g.seen.heartbeat = max(g.seen.heartbeat, outcome.HeartbeatInterval)
+	member.SurelyLasts = outcome.HeartbeatInterval // the wire does not show the session
 	member.hear(c.Event)
 	if outcome.Generation < member.epoch && m.Upstream {
 		return // overtaken by a later answer
