@@ -132,7 +132,7 @@ func (s *Slot) assigner(during Span) Debt {
 	switch {
 	case subscriber != nil && !joined:
 		return Debt{Span: during, Consumer: subscriber, Step: StepJoin, Event: Last(Before(subscriber.Joins, at, EventTime))}
-	case round != nil && round.Leader != nil && round.Assignment != nil:
+	case round != nil && !round.serverSide && round.Leader != nil && round.Assignment != nil:
 		return Debt{Span: during, Member: round.Leader, Step: StepInclude, Event: round.Assignment}
 	case round != nil:
 		return Debt{Span: during, Step: StepAnswer, Event: round.Event}

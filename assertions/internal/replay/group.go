@@ -199,6 +199,7 @@ func (m *Member) succeed(old *Member, e *Event, at Time) {
 	g.remove(old, CauseReplaced, e, at)
 	for _, grant := range inherited {
 		m.grant(grant.Slot, 0, nil, e, at)
+		Last(m.grants).doubtful = grant.doubtful
 	}
 }
 
@@ -273,7 +274,9 @@ func (m *Member) hear(e *Event) {
 func (m *Member) assign(assigned history.Partitions, epoch int32, leader *Member, e *Event, at Time) (gained bool) {
 	m.Group.Assignments++
 	for _, slot := range m.Group.resolve(assigned) {
-		if slot.grantOf(m) == nil {
+		if grant := slot.grantOf(m); grant != nil {
+			grant.doubtful = false
+		} else {
 			m.grant(slot, epoch, leader, e, at)
 			gained = true
 		}
@@ -294,11 +297,12 @@ func (m *Member) grant(s *Slot, epoch int32, leader *Member, e *Event, at Time) 
 	grant := &Grant{Hold: Hold{Span: Span{at, Never}, Slot: s, Began: e}, Member: m, Epoch: epoch}
 	if old := Last(s.grants); old != nil {
 		unseen := g.model.Upstream && g.serverSide
-		if !g.downgraded {
+		forgotten := g.downgraded || old.doubtful
+		if !forgotten {
 			g.Overlaps = append(g.Overlaps, Overlap{old, grant, leader, unseen})
 		}
 		// Two are enough to show the flaw, and keep the lists short.
-		if unseen || g.downgraded || len(s.grants) > 1 {
+		if unseen || forgotten || len(s.grants) > 1 {
 			old.end(e, at)
 		}
 	}

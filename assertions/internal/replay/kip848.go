@@ -128,9 +128,16 @@ func (g *Group) setServerSide(serverSide bool, e *Event, at Time) {
 	g.seen.migrated = g.seen.migrated || len(g.live) > 0
 	for _, member := range g.live {
 		member.epoch = -1
-		member.endGrants(e, at, func(grant *Grant) bool { return serverSide && unsettled || grant.Withdrawn != nil })
+		member.endGrants(e, at, func(grant *Grant) bool { return grant.Withdrawn != nil })
+		for _, grant := range member.grants {
+			grant.doubtful = serverSide && unsettled
+		}
 		if serverSide {
 			member.reach(g.generation)
 		}
+	}
+	// A static member's conversion raises no epoch, so the round may be the last.
+	if serverSide && round != nil && round.To == Never {
+		round.serverSide = true
 	}
 }

@@ -60,6 +60,9 @@ type Grant struct {
 	Hold
 	Member *Member
 	Epoch  int32
+
+	// doubtful is set while a conversion may have made the coordinator forget it.
+	doubtful bool
 }
 
 // Claim is a client's right to believe that it has a partition.
