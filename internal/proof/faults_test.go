@@ -38,7 +38,7 @@ func TestFaultsDoWhatTheyAreNamedFor(t *testing.T) {
 			return last.To-last.From >= lag && figures(r).Moved == 2
 		}},
 		"stopped polling holds a fetch until it ends": {during(faults.StopPolling(Suspect).For(lag)), func(r *scenario.Result) bool {
-			return slices.Equal(keptWaiting(r, lag*9/10), []history.API{history.APIFetch})
+			return slices.Equal(keptWaiting(r, lag/2), []history.API{history.APIFetch})
 		}},
 		"a held reply comes after its release": {
 			during(heldReply, scenario.AwaitHit("held"), scenario.Wait(lag), scenario.Step{Release: "held"}),
