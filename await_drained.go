@@ -65,4 +65,3 @@ func (d *drain) isBehind(ctx context.Context, p position) (bool, error) {
 	}
 	return false, nil
 }
-

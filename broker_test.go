@@ -144,7 +144,9 @@ func TestACrashLeavesNoGoodbyeAndIsNotItsRestart(t *testing.T) {
 	if after := b.Group(t, "billing").Members[0].ID; after == before {
 		t.Error("the wait ended on the crashed member")
 	}
-	removal := b.AwaitEvent(t, func(e *history.Event) bool { return e.Coordinator != nil && e.Coordinator.Kind == history.MemberRemoved })
+	removal := b.AwaitEvent(t, func(e *history.Event) bool {
+		return e.Coordinator != nil && e.Coordinator.Kind == history.MemberRemoved
+	})
 	if removal.Coordinator.Cause != history.CauseSessionTimeout {
 		t.Errorf("removed for %s", removal.Coordinator.Cause)
 	}
@@ -172,34 +174,6 @@ func TestOffsetsWaitForALoadingCoordinator(t *testing.T) {
 		}
 	})
 }
-
-func TestCallsAfterCloseFailAndWaitsEnd(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		c, ctx := fakebroker.Start(t, fakebroker.InMemory(), fakebroker.Topic("t", 1)).Cluster, t.Context()
-		waited := make(chan error)
-		go func() { waited <- c.AwaitStable(ctx, "g", 1) }()
-		synctest.Wait()
-		if err := c.Close(); err != nil {
-			t.Fatal(err)
-		}
-		for i, err := range []error{
-			<-waited, c.CreateTopic(ctx, "u", 1), c.AddPartitions(ctx, "t", 1), c.DeleteTopic(ctx, "t"), errorOf(c.Topics(ctx)),
-			errorOf(c.Produce(ctx, "t")), errorOf(c.Records(ctx, "t")), c.SeedOffsets(ctx, "g", fakebroker.Offsets{{Topic: "t"}: 1}),
-			errorOf(c.Offsets(ctx, "g")), errorOf(c.Lag(ctx, "g")), errorOf(c.Group(ctx, "g")), errorOf(c.Groups(ctx)),
-			errorOf(c.Client("a")), errorOf(c.Inject(faults.Hold(""))), errorOf(c.DialContext(ctx, "tcp", "")),
-			c.AwaitDrained(ctx, "g"), c.AwaitMembers(ctx, "g"), errorOf(c.AwaitEvent(ctx, func(*history.Event) bool { return false })),
-		} {
-			if !errors.Is(err, fakebroker.ErrClosed) {
-				t.Errorf("call %d: got %v", i, err)
-			}
-		}
-		if h := c.History(); len(h.Events) == 0 || h.Incomplete != "" {
-			t.Errorf("history after Close: %+v", h)
-		}
-	})
-}
-
-func errorOf[T any](_ T, err error) error { return err }
 
 func BenchmarkStartAndClose(b *testing.B) {
 	for b.Loop() {

@@ -36,3 +36,19 @@ func TestImportsRunOneWay(t *testing.T) {
 		}
 	}
 }
+
+// Each module here is one more that a user's test must download and build.
+func TestTheLibraryImportsOnlyWhatItNeeds(t *testing.T) {
+	want := []string{
+		"example.com/fakebroker",
+		"github.com/agnivade/levenshtein",                            // "did you mean"
+		"github.com/goccy/go-json",                                   // reads histories
+		"github.com/klauspost/compress", "github.com/pierrec/lz4/v4", // franz-go's codecs
+		"github.com/twmb/franz-go", "github.com/twmb/franz-go/pkg/kfake", "github.com/twmb/franz-go/pkg/kmsg",
+		"golang.org/x/text", // byte order marks
+	}
+	out, err := exec.Command("go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", ".", "./assertions", "./faults", "./history").Output()
+	if got := slices.Compact(slices.Sorted(strings.FieldsSeq(string(out)))); err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
