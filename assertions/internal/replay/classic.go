@@ -66,7 +66,7 @@ func wasParked(x *history.Exchange) bool { return x.Answered-x.Applied > history
 func (m *Member) rejoin(e *Event, at Time) {
 	join := e.Exchange.Request.Join
 	offer := chosen(join, "")
-	m.join, m.RebalanceTimeout, m.SurelyLasts = e, join.RebalanceTimeout, join.SessionTimeout
+	m.join, m.lastJoin, m.RebalanceTimeout, m.SurelyLasts = e, e, join.RebalanceTimeout, join.SessionTimeout
 	m.subscription = m.Group.model.subscription(offer.Topics, "")
 	m.enter(Joining, at)
 }

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -73,6 +74,9 @@ func isAimedAtClient(effect string) bool {
 // failures of the cluster that no event reports.
 func (m *Model) noteTrouble(c *call) {
 	x := c.x
+	if m.Upstream {
+		m.noteDelay(c)
+	}
 	if len(x.Faults) == 0 && (!m.Upstream || !showsOutage(x)) {
 		return
 	}
@@ -99,6 +103,23 @@ func (m *Model) noteTrouble(c *call) {
 		c.client.Held = append(c.client.Held, c.Event)
 	} else {
 		m.disturbances = append(m.disturbances, disturbance{during, byFault})
+	}
+}
+
+// noteDelay takes a slow answer for a stall. That is all that shows while a
+// cluster waits for a dead follower, or a broker is frozen.
+func (m *Model) noteDelay(c *call) {
+	x := c.x
+	parks := x.API == history.APIJoinGroup || x.API == history.APISyncGroup && len(x.Request.Assignments) == 0
+	if parks || x.Applied == 0 {
+		return
+	}
+	late := Span{x.Applied, cmp.Or(x.Answered, x.Abandoned, m.End)}
+	if x.Request.Fetch != nil {
+		late.From += x.Request.Fetch.MaxWait
+	}
+	if late.Length() > history.PauseFloor {
+		m.stalls = append(m.stalls, late)
 	}
 }
 

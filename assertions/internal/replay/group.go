@@ -145,6 +145,12 @@ type Member struct {
 	stored       history.Partitions // what the last classic leader gave it
 	synced       int32              // the generation of the last assignment that it was sent
 	seat         *seat
+
+	// Behind a proxy: when the coordinator last answered it, its latest JoinGroup,
+	// and the timer that explains its eviction.
+	reached  Time
+	lastJoin *Event
+	overrun  history.Cause
 }
 
 func (m *Model) group(name string) *Group {
@@ -211,6 +217,9 @@ const (
 )
 
 func (g *Group) remove(member *Member, cause history.Cause, e *Event, at Time) {
+	if cause == CauseEvicted {
+		member.overrun = member.overrunTimer(e, at)
+	}
 	member.endGrants(e, at, func(*Grant) bool { return true })
 	member.reach(-1)
 	g.inState[member.state()]--

@@ -1,10 +1,6 @@
 package replay
 
-import (
-	"github.com/twmb/franz-go/pkg/kerr"
-
-	"example.com/fakebroker/history"
-)
+import "example.com/fakebroker/history"
 
 // This file follows the coordinator through KIP-848. Grants end when a request
 // is applied and begin when it is answered, so that behind a proxy two of them
@@ -106,13 +102,6 @@ func (g *Group) reachEpoch(member *Member, epoch int32, c *call) {
 		}
 	}
 	member.reach(epoch)
-}
-
-// noteUnknown learns of an eviction behind a proxy from the member's own error.
-func (m *Model) noteUnknown(c *call, member *Member) {
-	if m.Upstream && member != nil && member.From < c.x.Applied && c.x.Outcome().Error.Is(kerr.UnknownMemberID) {
-		member.Group.remove(member, CauseEvicted, c.Event, c.due)
-	}
 }
 
 // setServerSide converts the group. Kafka carries over only what the last

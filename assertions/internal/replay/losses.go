@@ -12,6 +12,7 @@ type Loss struct {
 }
 
 func (g *Group) findLosses() {
+	g.explainEvictions()
 	for _, member := range g.Members {
 		since := member.To - member.RebalanceTimeout
 		switch member.Cause {

@@ -1,0 +1,67 @@
+package replay
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"example.com/fakebroker/history"
+)
+
+// This file finds out, behind a proxy, that a member was evicted and why.
+
+// noteUnknown learns of an eviction from the member's own error.
+func (m *Model) noteUnknown(c *call, member *Member) {
+	switch {
+	case !m.Upstream || member == nil:
+	case member.From < c.x.Applied && c.x.Outcome().Error.Is(kerr.UnknownMemberID):
+		member.Group.remove(member, CauseEvicted, c.Event, c.due)
+	default:
+		member.reached = max(member.reached, c.Until())
+	}
+}
+
+// overrunTimer names the timer that the member let run out before e showed its
+// eviction. There is none if an administrator or a failover removed it.
+func (m *Member) overrunTimer(e *Event, at Time) history.Cause {
+	g := m.Group
+	if e.Client == m.Client.Name {
+		at = e.At // it was silent no longer than until it asked
+	}
+	session := g.model.setting("group.consumer.session.timeout.ms", 45*time.Second)
+	if m.lastJoin != nil {
+		session = m.lastJoin.Exchange.Request.Join.SessionTimeout
+	}
+	switch {
+	case m.join != nil || m.Heard == nil || m.lastJoin == nil && m.Style != ServerSide:
+		return ""
+	case session > 0 && at-max(m.reached, m.Heard.Until()) >= session:
+		return history.CauseSessionTimeout
+	case m.RebalanceTimeout > 0 && at-m.awaitedSince() >= m.RebalanceTimeout:
+		return history.CauseRebalanceTimeout
+	}
+	return ""
+}
+
+// awaitedSince is the earliest that the member's rebalance timer can have started, or Never.
+func (m *Member) awaitedSince() Time {
+	if m.lastJoin != nil {
+		if round := Last(m.Group.Rounds); round != nil && round.From > m.lastJoin.Until() {
+			return round.From
+		}
+		return Never
+	}
+	if i := slices.IndexFunc(m.grants, func(g *Grant) bool { return g.To == Never && g.Withdrawn != nil }); i >= 0 {
+		return m.grants[i].Withdrawn.At
+	}
+	return Never
+}
+
+// explainEvictions runs once no member can turn out to have survived its eviction.
+func (g *Group) explainEvictions() {
+	for _, member := range g.Members {
+		member.Cause = cmp.Or(member.overrun, member.Cause)
+	}
+}

@@ -1,0 +1,72 @@
+package assertions_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"example.com/fakebroker/assertions"
+)
+
+// behindAProxy tells the rest of a story once a and b have a partition each.
+func behindAProxy(kip848 bool, rest func(s *story, a, b *actor)) func(*story, *actor, *actor) {
+	return func(s *story, a, b *actor) {
+		if s.h.Header.Upstream = true; kip848 {
+			a.beat(nil, 2, parts(0))
+			b.beat(nil, 2, parts(1))
+			s.wait(200 * ms)
+		} else {
+			settled(s, a, b)
+		}
+		rest(s, a, b)
+	}
+}
+
+func TestEvictionsBehindAProxy(t *testing.T) {
+	silentFor := func(d time.Duration) func(*story, *actor, *actor) {
+		return func(s *story, _, b *actor) {
+			b.beats = false
+			s.wait(d)
+			b.heartbeat(kerr.UnknownMemberID)
+			s.wait(sec)
+		}
+	}
+	ignoresARoundFor := func(d time.Duration) func(*story, *actor, *actor) {
+		return func(s *story, a, b *actor) {
+			b.beats = false
+			joined := a.gets(0, 1)
+			for until := s.now + d; s.now < until; s.wait(500 * ms) {
+				b.heartbeat(kerr.RebalanceInProgress)
+			}
+			s.round(joined)
+			s.wait(sec)
+		}
+	}
+	keepsAPartitionFor := func(d time.Duration) func(*story, *actor, *actor) {
+		return func(s *story, _, b *actor) {
+			b.beat(nil, 2, parts())
+			s.wait(d)
+			b.beats = false
+			b.heartbeat(kerr.UnknownMemberID)
+			s.wait(sec)
+		}
+	}
+	tellTales(t, assertions.MembersAreNotLostInCalm(), []tale{
+		{name: "silent for a session", want: "b", says: "session timer", tell: behindAProxy(false, silentFor(sec))},
+		{name: "silent for a KIP-848 session", want: "b", says: "session timer", tell: behindAProxy(true, silentFor(sec))},
+		{name: "removed sooner", want: held, tell: behindAProxy(false, silentFor(800*ms))},
+		{name: "never rejoins", want: "b", says: "rebalance timer", tell: behindAProxy(false, ignoresARoundFor(time.Minute))},
+		{name: "removed early in a round", want: held, tell: behindAProxy(false, ignoresARoundFor(5*sec))},
+		{name: "never revokes", want: "b", says: "rebalance timer", tell: behindAProxy(true, keepsAPartitionFor(time.Minute))},
+		{name: "removed while it revokes", want: held, tell: behindAProxy(true, keepsAPartitionFor(5*sec))},
+		{name: "its heartbeats queue behind a slow commit", want: held, tell: behindAProxy(false, func(s *story, _, b *actor) {
+			b.beats = false
+			commit := b.commit(1, 5)
+			s.wait(sec)
+			s.answer(commit, *commit.Exchange.Reply)
+			b.heartbeat(kerr.UnknownMemberID)
+			s.wait(sec)
+		})},
+	})
+}
