@@ -5,23 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"slices"
 	"strconv"
 	"syscall"
 	"time"
 
+	"example.com/fakebroker/conformance/kafka"
 	"example.com/fakebroker/internal/fidelity"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-const (
-	offsetsTopic = "__consumer_offsets"
-
-	// Cases keep a second between any step and any timer that it could race with.
-	usualLag = 700 * time.Millisecond
-)
+// Cases keep a second between any step and any timer that it could race with.
+const usualLag = 700 * time.Millisecond
 
 // play runs a case under fresh names, again if the machine was too busy for its timetable.
 func (k *cluster) play(ctx context.Context, c *fidelity.Case, maxLag time.Duration) (steps []fidelity.Step, err error) {
@@ -156,21 +152,10 @@ func (b *barrier) changeMetadata() error {
 func (b *barrier) failover(string) error {
 	old := b.conn
 	defer old.Close()
-	req := &kmsg.MetadataRequest{Version: 1, Topics: []kmsg.MetadataRequestTopic{{Topic: new(offsetsTopic)}}}
-	meta, err := fidelity.Ask[*kmsg.MetadataResponse](old, req)
-	if err != nil {
+	if err := b.MoveLeader(b.ctx, kafka.OffsetsTopic, 0); err != nil {
 		return err
 	}
-	replicas := meta.Topics[0].Partitions[0].Replicas
-	var move kadm.AlterPartitionAssignmentsReq
-	move.Assign(offsetsTopic, 0, slices.Concat(replicas[1:], replicas[:1]))
-	if _, err := b.Admin.AlterPartitionAssignments(b.ctx, move); err != nil {
-		return err
-	}
-	err = fidelity.Poll("the old coordinator to resign", func() (bool, error) {
-		if _, err := b.Admin.ElectLeaders(b.ctx, kadm.ElectPreferredReplica, kadm.TopicsSet{offsetsTopic: {0: {}}}); err != nil {
-			return false, err
-		}
+	err := fidelity.Poll("the old coordinator to resign", func() (bool, error) {
 		refusal, err := b.write()
 		return errors.Is(refusal, kerr.NotCoordinator), err
 	})

@@ -23,6 +23,9 @@ import (
 	"example.com/fakebroker/internal/fidelity"
 )
 
+// OffsetsTopic holds the groups. The leader of a partition coordinates those in it.
+const OffsetsTopic = "__consumer_offsets"
+
 // Script is the path of kafka.sh.
 var Script = func() string {
 	_, file, _, _ := runtime.Caller(0)
@@ -85,6 +88,36 @@ func (c *Cluster) Kill(broker int) error { return run("kill", c.dir, strconv.Ito
 
 // Restart starts a killed broker again.
 func (c *Cluster) Restart(broker int) error { return run("restart", c.dir, strconv.Itoa(broker)) }
+
+// MoveLeader hands a partition to another replica that is in sync, as a rolling restart does.
+func (c *Cluster) MoveLeader(ctx context.Context, topic string, partition int32) error {
+	describe := func() (kadm.PartitionDetail, error) {
+		topics, err := c.Admin.ListTopicsWithInternal(ctx, topic)
+		return topics[topic].Partitions[partition], err
+	}
+	var before kadm.PartitionDetail
+	var next int
+	err := fidelity.Poll("a follower in sync", func() (_ bool, err error) {
+		before, err = describe()
+		next = slices.IndexFunc(before.Replicas, func(id int32) bool { return id != before.Leader && slices.Contains(before.ISR, id) })
+		return next >= 0, err
+	})
+	if err != nil {
+		return err
+	}
+	var move kadm.AlterPartitionAssignmentsReq
+	move.Assign(topic, partition, slices.Concat(before.Replicas[next:], before.Replicas[:next]))
+	if _, err := c.Admin.AlterPartitionAssignments(ctx, move); err != nil {
+		return err
+	}
+	return fidelity.Poll("the new leader", func() (bool, error) {
+		if _, err := c.Admin.ElectLeaders(ctx, kadm.ElectPreferredReplica, kadm.TopicsSet{topic: {partition: {}}}); err != nil {
+			return false, err
+		}
+		now, err := describe()
+		return now.Leader == before.Replicas[next], err
+	})
+}
 
 func run(args ...string) error {
 	if out, err := exec.Command(Script, args...).CombinedOutput(); err != nil {
