@@ -54,7 +54,7 @@ func New(options ...Option) (_ *Cluster, err error) {
 		return nil, err
 	}
 	c.closed, c.markClosed = context.WithCancel(context.Background())
-	c.recorder.Watch(c.unread.see)
+	c.recorder.WatchChanges(c.unread.see)
 	if err := c.setUp(&cfg, sharedPort); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}

@@ -25,6 +25,11 @@ func (c *Cluster) Header() history.Header { return c.recorder.Header() }
 // not block, nor call the broker.
 func (c *Cluster) Watch(see func(*history.Event)) (stop func()) { return c.recorder.Watch(see) }
 
+// WatchChanges is [Cluster.Watch] without the idle repeats that the history folds.
+func (c *Cluster) WatchChanges(see func(*history.Event)) (stop func()) {
+	return c.recorder.WatchChanges(see)
+}
+
 // Now returns the time as the history counts it.
 func (c *Cluster) Now() time.Duration { return c.recorder.Now() }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"example.com/fakebroker"
+	"example.com/fakebroker/assertions"
 	"example.com/fakebroker/internal/fidelity"
 )
 
@@ -40,7 +41,7 @@ func TestAnIdleDayLeavesMemoryFlat(t *testing.T) {
 		if late-early > 1<<20 {
 			t.Error("that is more than 1 MiB")
 		}
-		b.AwaitStable(t, "billing", members)
+		assertions.Require(t, b.History(), assertions.Defaults()...)
 	})
 }
 
@@ -83,7 +84,17 @@ func idle(t *testing.T, client *fakebroker.Client) {
 	}
 }
 
-func idleRequests(turn int, _ *kmsg.ConsumerGroupHeartbeatRequest, owned []int32) (requests []kmsg.Request) {
+// idleRequests include a commit of unchanged offsets, as the Java client sends.
+func idleRequests(turn int, beat *kmsg.ConsumerGroupHeartbeatRequest, owned []int32) (requests []kmsg.Request) {
+	if turn%2 == 0 && len(owned) > 0 {
+		topic := kmsg.OffsetCommitRequestTopic{Topic: "orders"}
+		for _, index := range owned {
+			topic.Partitions = append(topic.Partitions, kmsg.OffsetCommitRequestTopicPartition{Partition: index})
+		}
+		requests = append(requests, &kmsg.OffsetCommitRequest{
+			Version: 9, Group: beat.Group, MemberID: beat.MemberID, Generation: beat.MemberEpoch, Topics: []kmsg.OffsetCommitRequestTopic{topic},
+		})
+	}
 	if turn%4 == 0 {
 		fetch := kmsg.NewPtrFetchRequest()
 		fetch.Version, fetch.MinBytes, fetch.MaxWaitMillis, fetch.Topics = 12, 1, 500, []kmsg.FetchRequestTopic{{Topic: "orders"}}

@@ -13,6 +13,8 @@ type Conn struct {
 	// The rest is guarded by the recorder's lock.
 	open   []*Pending
 	runs   map[runKey]*run
+	latest *run     // of the runs, the one last looked up
+	spare  *Pending // one that was folded, and that no watcher saw
 	closed bool
 }
 
@@ -70,7 +72,8 @@ func copyExchange(e *Event) *Event {
 }
 
 // Pending is an exchange that has not finished. Finish it with Written or
-// Abandoned, once. Requests and replies handed to it must not change afterwards.
+// Abandoned, once, and then let go of it. Requests and replies handed to it
+// must not change afterwards.
 type Pending struct {
 	conn     *Conn
 	event    Event
@@ -83,17 +86,17 @@ type Pending struct {
 
 // Received records a request that has just been read. It sets the exchange's Conn.
 func (c *Conn) Received(client, group string, x Exchange) *Pending {
-	p := &Pending{conn: c, exchange: x}
-	p.exchange.Conn = c.id
-	p.event = Event{Client: client, Group: group, Exchange: &p.exchange}
 	r := c.recorder
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.number(&p.event)
-	if x.API == APIFetch {
-		run := c.runs[keyOf(&p.event)]
-		p.afterNews = run != nil && r.lastNews > run.lastWritten
+	p := c.spare
+	if c.spare = nil; p == nil {
+		p = &Pending{conn: c}
 	}
+	p.event, p.exchange = Event{Client: client, Group: group, Exchange: &p.exchange}, x
+	p.exchange.Conn = c.id
+	r.number(&p.event)
+	c.anticipate(p)
 	if c.closed {
 		r.conns[c] = struct{}{}
 	}
@@ -146,18 +149,19 @@ func (p *Pending) edit(change func(now time.Duration)) {
 
 func (p *Pending) finish(stamp *time.Duration) {
 	c, r := p.conn, p.conn.recorder
-	p.edit(func(now time.Duration) {
-		*stamp = now
-		last := len(c.open) - 1
-		c.open[p.place], c.open[last].place = c.open[last], p.place
-		c.open[last], c.open = nil, c.open[:last]
-		if !c.fold(p) {
-			r.keep(&p.event)
-			if !isIdle(&p.exchange) {
-				r.lastNews = now
-			}
-		}
-		c.release()
-	})
-	r.notify(&p.event)
+	r.mu.Lock()
+	*stamp = r.stamp()
+	last := len(c.open) - 1
+	c.open[p.place], c.open[last].place = c.open[last], p.place
+	c.open[last], c.open = nil, c.open[:last]
+	folded, watchers := c.fold(p), r.watchers
+	if !folded {
+		r.keep(&p.event)
+		r.noteStored(&p.exchange, *stamp)
+	} else if !slices.ContainsFunc(watchers, func(w *watcher) bool { return w.repeats }) {
+		c.spare = p
+	}
+	c.release()
+	r.mu.Unlock()
+	notify(watchers, &p.event, folded)
 }

@@ -53,10 +53,10 @@ func (x *Exchange) Outcome() *Reply {
 	return x.Reply
 }
 
-// Run describes equal heartbeats, empty fetches or metadata lookups on one
+// Run describes equal heartbeats, empty fetches, metadata lookups or commits on one
 // connection, none touched by a fault. The event's own stamps are those of the
 // first. A run of fetches hides a gap above [PauseFloor] only if nothing else
-// was recorded during that gap.
+// was recorded during that gap. A run of commits hides none that changed an offset.
 type Run struct {
 	Count        int           `json:"count"`
 	LastReceived time.Duration `json:"last_received"`

@@ -19,9 +19,46 @@ func keyOf(e *Event) runKey {
 // run is an idle exchange and its repeats. The first is stored at once, so that
 // a history that is cut off loses only repeats.
 type run struct {
+	key         runKey
 	first       *Exchange
 	repeats     *Event
 	lastWritten time.Duration
+}
+
+// runOf returns the run that an event may continue, or nil.
+func (c *Conn) runOf(e *Event) *run {
+	if key := keyOf(e); c.latest == nil || c.latest.key != key {
+		c.latest = c.runs[key]
+	}
+	return c.latest
+}
+
+// anticipate notes what a request that was just received means for folding.
+func (c *Conn) anticipate(p *Pending) {
+	r, e := c.recorder, &p.event
+	p.afterNews = false
+	switch api := p.exchange.API; {
+	case api == APIFetch:
+		run := c.runOf(e)
+		p.afterNews = run != nil && r.lastNews > run.lastWritten
+	case api == APIOffsetCommit:
+		if run := c.runOf(e); run == nil || !isSameCommit(&run.first.Request, &p.exchange.Request) || !r.quiet.agrees(e) {
+			r.quiet.since = e.At
+		}
+	case !isFoldable(api):
+		r.quiet.since = e.At
+	}
+}
+
+// noteStored notes what an exchange that was not folded means for others.
+func (r *Recorder) noteStored(x *Exchange, now time.Duration) {
+	idle := isIdle(x)
+	if !idle || x.API == APIOffsetCommit {
+		r.lastNews = now
+	}
+	if !idle || x.API == APIHeartbeat || x.API == APIConsumerGroupHeartbeat {
+		r.quiet.since = now
+	}
 }
 
 // fold reports whether a finished exchange was taken into a run, and so needs
@@ -31,21 +68,25 @@ func (c *Conn) fold(p *Pending) bool {
 	if !isFoldable(x.API) || c.closed {
 		return false
 	}
-	key := keyOf(&p.event)
-	current := c.runs[key]
-	idle := isIdle(x)
-	if current != nil && idle && current.absorb(p) {
-		return true
-	}
+	current, idle := c.runOf(&p.event), isIdle(x)
 	if current != nil {
+		if idle && (x.API != APIOffsetCommit || c.recorder.quiet.covers(current)) && current.absorb(p) {
+			return true
+		}
 		c.endRun(current)
-		delete(c.runs, key)
 	}
-	if idle {
+	switch {
+	case idle && current != nil:
+		current.first, current.repeats, current.lastWritten = x, nil, x.Written
+	case idle:
 		if c.runs == nil {
 			c.runs = map[runKey]*run{}
 		}
-		c.runs[key] = &run{first: x, lastWritten: x.Written}
+		key := keyOf(&p.event)
+		c.runs[key] = &run{key: key, first: x, lastWritten: x.Written}
+	case current != nil:
+		delete(c.runs, current.key)
+		c.latest = nil
 	}
 	return false
 }
@@ -57,7 +98,7 @@ func (r *run) absorb(p *Pending) bool {
 		return false
 	}
 	if r.repeats == nil {
-		// Watchers are about to see the original.
+		// The original goes to watchers, or is used again.
 		r.repeats = copyExchange(&p.event)
 		r.repeats.Exchange.Run = &Run{}
 		gap = 0
@@ -78,11 +119,11 @@ func (c *Conn) endRuns() {
 	for _, r := range c.runs {
 		c.endRun(r)
 	}
-	c.runs = nil
+	c.runs, c.latest = nil, nil
 }
 
 func isFoldable(api API) bool {
-	return api == APIHeartbeat || api == APIConsumerGroupHeartbeat || api == APIFetch || api == APIMetadata
+	return api == APIHeartbeat || api == APIConsumerGroupHeartbeat || api == APIFetch || api == APIMetadata || api == APIOffsetCommit
 }
 
 // isIdle reports whether an exchange went well and carried no records.
@@ -99,6 +140,9 @@ func isRepeat(a, b *Exchange) bool {
 	if isBareHeartbeat(a) && isBareHeartbeat(b) {
 		return a.Request.Generation == b.Request.Generation && a.Request.Instance == b.Request.Instance &&
 			a.Reply.Generation == b.Reply.Generation && a.Reply.HeartbeatInterval == b.Reply.HeartbeatInterval
+	}
+	if a.API == APIOffsetCommit {
+		return isSameCommit(&a.Request, &b.Request)
 	}
 	return reflect.DeepEqual(&a.Request, &b.Request) && reflect.DeepEqual(a.Reply, b.Reply)
 }

@@ -4,20 +4,20 @@ import (
 	"cmp"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
 // Recorder builds a history as a run goes on. It is safe for concurrent use,
 // and starts no goroutine.
 type Recorder struct {
-	header   Header
-	watchers atomic.Pointer[[]*func(*Event)]
+	header Header
 
 	mu       sync.Mutex
 	store    store
+	watchers []*watcher    // replaced, never changed
 	last     time.Duration // the latest stamp
 	lastNews time.Duration // when an event was last stored
+	quiet    quiet
 	seq      int64
 	lastConn int64
 	conns    map[*Conn]struct{} // those that may still hold unstored events
@@ -90,38 +90,40 @@ func (r *Recorder) Add(e Event) {
 	r.mu.Lock()
 	r.number(&e)
 	r.keep(&e)
-	r.lastNews = e.At
+	r.lastNews, r.quiet.since = e.At, e.At
+	watchers := r.watchers
 	r.mu.Unlock()
-	r.notify(&e)
+	notify(watchers, &e, false)
 }
 
 // Watch calls see with each event as it finishes, repeats that are folded
 // included, until stop is called. It runs on the goroutine that records, which
 // may hold the broker's locks: it must not block, nor call into the broker.
-func (r *Recorder) Watch(see func(*Event)) (stop func()) {
-	r.editWatchers(func(all []*func(*Event)) []*func(*Event) { return append(all, &see) })
-	return func() {
-		r.editWatchers(func(all []*func(*Event)) []*func(*Event) {
-			return slices.DeleteFunc(all, func(w *func(*Event)) bool { return w == &see })
-		})
-	}
+func (r *Recorder) Watch(see func(*Event)) (stop func()) { return r.watch(&watcher{see, true}) }
+
+// WatchChanges is [Recorder.Watch] without the repeats that are folded, which then cost less to record.
+func (r *Recorder) WatchChanges(see func(*Event)) (stop func()) { return r.watch(&watcher{see, false}) }
+
+type watcher struct {
+	see     func(*Event)
+	repeats bool
 }
 
-func (r *Recorder) editWatchers(edit func([]*func(*Event)) []*func(*Event)) {
+func (r *Recorder) watch(w *watcher) (stop func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var all []*func(*Event)
-	if old := r.watchers.Load(); old != nil {
-		all = slices.Clone(*old)
+	r.watchers = append(slices.Clip(r.watchers), w)
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.watchers = slices.DeleteFunc(slices.Clone(r.watchers), func(other *watcher) bool { return other == w })
 	}
-	all = edit(all)
-	r.watchers.Store(&all)
 }
 
-func (r *Recorder) notify(e *Event) {
-	if all := r.watchers.Load(); all != nil {
-		for _, see := range *all {
-			(*see)(e)
+func notify(watchers []*watcher, e *Event, isRepeat bool) {
+	for _, w := range watchers {
+		if w.repeats || !isRepeat {
+			w.see(e)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"sync"
@@ -14,7 +15,9 @@ import (
 
 	"example.com/fakebroker/faults"
 	"example.com/fakebroker/history"
+	"example.com/fakebroker/wire/internal/digest"
 	"example.com/fakebroker/wire/internal/frame"
+	"example.com/fakebroker/wire/internal/rawio"
 )
 
 const (
@@ -54,6 +57,9 @@ type conn struct {
 	out       []byte
 	clientID  string
 	current   exchange
+	small     [256]byte // holds most requests, which spares them the pool
+	beats     frame.Repeats
+	replies   digest.Repeats
 	session   fetchSession
 	stalledBy *faults.Injected
 	login     login
@@ -65,10 +71,10 @@ type conn struct {
 func newConn(l *listener, socket net.Conn) *conn {
 	f := l.endpoint.front
 	host, _, _ := net.SplitHostPort(socket.RemoteAddr().String())
-	c := &conn{front: f, endpoint: l.endpoint, node: l.node, host: "/" + host, log: f.recorder.Conn(), raw: socket, socket: socket}
+	c := &conn{front: f, endpoint: l.endpoint, node: l.node, host: "/" + host, log: f.recorder.Conn(), raw: socket}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
-	if f.cfg.TLS != nil {
-		c.socket = tls.Server(socket, f.cfg.TLS)
+	if c.socket = rawio.Wrap(socket); f.cfg.TLS != nil {
+		c.socket = tls.Server(c.socket, f.cfg.TLS)
 	}
 	return c
 }
@@ -122,7 +128,13 @@ func (c *conn) read() ([]byte, error) {
 	if c.in.Buffered() < size {
 		c.flush()
 	}
-	request, err := frame.Read(c.in, nil, size)
+	var request []byte
+	if size <= len(c.small) {
+		request = c.small[:size]
+		_, err = io.ReadFull(c.in, request)
+	} else {
+		request, err = frame.Read(c.in, nil, size)
+	}
 	if err != nil || c.ctx.Err() != nil {
 		return nil, errClientLeft
 	}

@@ -91,7 +91,7 @@ func (c *conn) decode(request []byte) (*exchange, error) {
 	if c.awaitsLogin() && !isPartOfLogin(header.Key) {
 		return nil, refuse(fmt.Errorf("%s before a SASL login", header.Key.Name()))
 	}
-	req, err := header.Request()
+	req, err := c.beats.Request(&header)
 	if err != nil {
 		return nil, refuse(err)
 	}
@@ -141,7 +141,7 @@ func (x *exchange) answer(resp kmsg.Response) {
 	x.edited = x.edited || x.resp != nil
 	x.resp = resp
 	for i, record := range x.records {
-		record.Answered(x.front.digester.Reply(x.req, resp, i, x.parts[i].Group))
+		record.Answered(x.front.digester.SharedReply(&x.replies, x.req, resp, i, x.parts[i].Group))
 	}
 }
 

@@ -34,7 +34,7 @@ func (b *bench) largeGroup(ctx context.Context) []line {
 	got := b.compare(ctx, groupTrial("large-group", size, false, 0, []string{us, kfakePeer, mockPeer}, 10*time.Second))
 	return []line{
 		{"Form a KIP-848 group of " + count(size), seconds, got[formTime], []goal{atMost(10)}},
-		{"The server's peak memory then", mebibytes, got[peakMemory], []goal{atMost(1 << 30)}},
+		{"The server's peak memory then", gibibytes, got[peakMemory], []goal{atMost(1 << 30)}},
 	}
 }
 

@@ -23,5 +23,5 @@ func (b *bench) idleDay(ctx context.Context) []line {
 	} else {
 		growth.err = fmt.Errorf("no figure: %w\n%s", err, out)
 	}
-	return []line{{fmt.Sprintf("Heap growth in a day of %d idle members", members), kibibytes, figures{us: growth}, []goal{atMost(1 << 20)}}}
+	return []line{{fmt.Sprintf("Heap growth in a day of %d idle members", members), mebibytes, figures{us: growth}, []goal{atMost(1 << 20)}}}
 }

@@ -36,8 +36,8 @@ var (
 	seconds      = unit{"s", 1, false}
 	milliseconds = unit{"ms", 1e3, false}
 	microseconds = unit{"µs", 1e6, false}
+	gibibytes    = unit{"GiB", 1.0 / (1 << 30), false}
 	mebibytes    = unit{"MiB", 1.0 / (1 << 20), false}
-	kibibytes    = unit{"KiB", 1.0 / (1 << 10), false}
 	partitions   = unit{"partitions", 1, false}
 	times        = unit{"times", 1, false}
 	perSecond    = unit{"a second", 1, true}
@@ -143,7 +143,7 @@ func (l line) cell(server string) string {
 	case f.err != nil:
 		return "failed"
 	}
-	if ratio, known := l.speedUp(server); known && server != us && l.unit != partitions && l.unit != mebibytes {
+	if ratio, known := l.speedUp(server); known && server != us && l.unit != partitions && l.unit != gibibytes {
 		text += " (" + above + number(ratio) + "×)"
 	}
 	return text

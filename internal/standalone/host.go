@@ -89,7 +89,7 @@ func (h *Host) start() error {
 		return err
 	}
 	if h.log != nil {
-		cluster.Watch(h.log.Watcher(cluster.Header()))
+		cluster.WatchChanges(h.log.Watcher(cluster.Header()))
 	}
 	run := newRun(cluster)
 	h.current.Store(run)

@@ -20,16 +20,15 @@ func (d *Digester) commit(req *kmsg.OffsetCommitRequest) history.Request {
 	return r
 }
 
-func (d *Digester) committed(resp *kmsg.OffsetCommitResponse) *history.Reply {
-	r := new(history.Reply)
+func (d *Digester) appendCommitted(data []history.PartitionData, resp *kmsg.OffsetCommitResponse) []history.PartitionData {
 	for _, t := range resp.Topics {
 		topic := d.topic(t.Topic, t.TopicID)
-		r.Partitions = slices.Grow(r.Partitions, len(t.Partitions))
+		data = slices.Grow(data, len(t.Partitions))
 		for _, p := range t.Partitions {
-			r.Partitions = append(r.Partitions, topic.at(p.Partition, 0, p.ErrorCode))
+			data = append(data, topic.at(p.Partition, 0, p.ErrorCode))
 		}
 	}
-	return r
+	return data
 }
 
 func (d *Digester) txnCommit(req *kmsg.TxnOffsetCommitRequest) history.Request {

@@ -32,7 +32,7 @@ func (d *Digester) Reply(req kmsg.Request, resp kmsg.Response, part int, group s
 	case *kmsg.LeaveGroupResponse:
 		return left(req.(*kmsg.LeaveGroupRequest), resp)
 	case *kmsg.OffsetCommitResponse:
-		return d.committed(resp)
+		return &history.Reply{Partitions: d.appendCommitted(nil, resp)}
 	case *kmsg.TxnOffsetCommitResponse:
 		return d.txnCommitted(resp)
 	case *kmsg.OffsetFetchResponse:
@@ -75,9 +75,15 @@ func find[T any](answers []T, likely int, match func(T) bool) (answer T) {
 	return answer
 }
 
+func bareHeartbeatReply(resp *kmsg.ConsumerGroupHeartbeatResponse) history.Reply {
+	return history.Reply{
+		Error: history.ErrorCode(resp.ErrorCode), Member: text(resp.MemberID), Generation: resp.MemberEpoch,
+		HeartbeatInterval: millis(resp.HeartbeatIntervalMillis),
+	}
+}
+
 func (d *Digester) consumerHeartbeatReply(resp *kmsg.ConsumerGroupHeartbeatResponse) *history.Reply {
-	r := failed(resp.ErrorCode)
-	r.Member, r.Generation, r.HeartbeatInterval = text(resp.MemberID), resp.MemberEpoch, millis(resp.HeartbeatIntervalMillis)
+	r := new(bareHeartbeatReply(resp))
 	if resp.Assignment != nil {
 		r.Assigned = make(history.Partitions, len(resp.Assignment.Topics))
 		for i, t := range resp.Assignment.Topics {
