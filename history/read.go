@@ -116,8 +116,12 @@ func (l *loader) load(line []byte) error {
 
 func (l *loader) loadHeader(line []byte) error {
 	var header headerLine
-	if err := json.Unmarshal(line, &header); err != nil {
-		return fmt.Errorf("not a fakebroker history: %w", err)
+	err := json.Unmarshal(line, &header)
+	if err != nil && header.Format == formatName {
+		return fmt.Errorf("bad header: %w", err)
+	}
+	if err != nil {
+		return fmt.Errorf("not a fakebroker history, which is uncompressed JSON with one whole object on each line: %w", err)
 	}
 	if header.Format != formatName {
 		return fmt.Errorf(`not a fakebroker history: the first line lacks "format":%q`, formatName)

@@ -117,6 +117,7 @@ func TestAMistakeInAConfigNamesItsLine(t *testing.T) {
 		"topic:\n\t- a:1":                     "line 2: not valid YAML",
 		"client: [caf\xe9]":                   "line 1: the text is not UTF-8",
 		"seed: 1\n---\nseed: 2":               "line 2: a second document",
+		"# nothing\n":                         "the file is empty",
 		"listen=:0":                           "line 1: want keys and values",
 		"config: other.yaml":                  `line 1: unknown key "config"`,
 		"seed: " + strings.Repeat("[", 1e5):   "depth",

@@ -8,6 +8,8 @@ import (
 func TestBadUsageExitsWith2AndNamesTheCause(t *testing.T) {
 	p := newProgram(t)
 	p.write("notes.txt", "no history\n")
+	p.write("pretty.json", "{\n  \"format\": \"fakebroker-history\"\n}\n")
+	p.write("edited.jsonl", `{"format":"fakebroker-history","version":1,"start":"today"}`)
 	p.write("bad.yaml", "version: 1\ntopcs: []\n")
 	p.write("short.yaml", shortScenario)
 	for args, cause := range map[string]string{
@@ -27,6 +29,8 @@ func TestBadUsageExitsWith2AndNamesTheCause(t *testing.T) {
 		"serve --config missing.yaml":             "missing.yaml",
 		"check missing.jsonl":                     "missing.jsonl",
 		"check notes.txt":                         "line 1: not a fakebroker history",
+		"check pretty.json":                       "one whole object on each line",
+		"check edited.jsonl":                      "line 1: bad header",
 		"check notes.txt --max-pause 5":           "500ms",
 		"check notes.txt --promise seek":          `did you mean "seeks"`,
 		"check notes.txt --only owner":            `"owner"`,

@@ -32,6 +32,8 @@ func Read(path string, flags []*kong.Flag) ([]string, error) {
 	var args []string
 	if root != nil {
 		args, mistake = arguments(root, flags)
+	} else if mistake == nil {
+		mistake = &yamltext.Error{Err: errors.New(`the file is empty; for the defaults, write "{}"`)}
 	}
 	if mistake != nil {
 		return nil, fmt.Errorf("config %s: %w", path, mistake)
