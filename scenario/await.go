@@ -54,9 +54,15 @@ func (p *play) firstLook() time.Duration {
 func (p *play) await(ctx context.Context, c Condition, sighted *sighting) error {
 	begun := time.Now()
 	w := startWaiter(ctx, cmp.Or(time.Duration(c.Timeout), p.patience()), func(ctx context.Context) error { return p.waitFor(ctx, c, sighted) })
+	p.endWithClient(w, c)
 	// There is no use in waiting on once the verdict is in.
 	for gap := p.firstLook(); !receive(w.done, gap); gap += gap / 4 {
-		if handled := p.handled.Load(); !c.Optional && p.decided(p.check()) && !p.busySince(ctx, handled) {
+		if c.Optional {
+			continue
+		}
+		handled, checks := p.handled.Load(), p.check()
+		skipped := checks.Outcome(assertions.NoRecordsSkipped().Name).Verdict == assertions.Violated
+		if p.decided(checks) && (!skipped || !p.busySince(ctx, handled)) {
 			break
 		}
 	}
@@ -64,6 +70,26 @@ func (p *play) await(ctx context.Context, c Condition, sighted *sighting) error 
 		return fmt.Errorf("%w after %s: %w", errGaveUp, time.Since(begun).Round(time.Millisecond), err)
 	}
 	return nil
+}
+
+// endWithClient ends a wait for a client's request if that client ends by itself.
+func (p *play) endWithClient(w *waiter, c Condition) {
+	name := c.Client
+	if c.Hit != "" {
+		if f := p.faults[c.Hit].Fault(); !f.Effect.OnCluster() || f.Match.When == nil {
+			name = f.Match.Client
+		}
+	}
+	if in := p.instances[name]; in != nil && p.world.running[name] && !c.Step.OfCoordinator() {
+		go func() {
+			select {
+			case <-in.ended:
+				receive(w.done, 100*time.Millisecond) // for its last request to be read
+				w.cancel()
+			case <-w.done:
+			}
+		}()
+	}
 }
 
 // decided reports whether more time can no longer change the scenario's verdict.

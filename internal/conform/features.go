@@ -68,7 +68,9 @@ func (f feature) ask(client scenario.Client) (_ scenario.Client, name string, fo
 		return client, "several topics ({topics})", readsSecond
 	case f.pattern:
 		client.Pattern = probeTopic + ".*"
-		return client, "subscription by pattern ({pattern})", func(seen *observed) bool { return readsSecond(seen) || seen.join.Regex != nil && *seen.join.Regex != "" }
+		return client, "subscription by pattern ({pattern})", func(seen *observed) bool {
+			return readsSecond(seen) || seen.join.Regex != nil && *seen.join.Regex != ""
+		}
 	case f.assignor != "":
 		client.Assignor = []string{f.assignor}
 		return client, "the " + f.assignor + " assignor ({assignor})", func(seen *observed) bool {

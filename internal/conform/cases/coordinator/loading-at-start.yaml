@@ -5,6 +5,7 @@ tags: [paced-by-session]
 topics: [{name: orders, partitions: 2}]
 clients: [a]
 steps:
+  - set_offsets: {to: [0, 0]}
   - produce: {rate: 20}
   - inject: {name: loading, match: {client: a, step: joining}, effect: {move_coordinator: {group: group, loading: 700ms}}}
   - start: a

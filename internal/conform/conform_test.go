@@ -1,0 +1,145 @@
+package conform
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/fakebroker/internal/member"
+	"example.com/fakebroker/report"
+	"example.com/fakebroker/scenario"
+)
+
+// blackBox is a member that takes an address, a group and one topic, and keeps its own timings.
+func blackBox(config member.Config) scenario.Func {
+	return func(ctx context.Context, env *scenario.Env) error {
+		config := config
+		config.Addr, config.Group, config.Topics = env.Addrs[0], env.Group, []string{env.Topic}
+		config.SessionTimeout, config.RebalanceTimeout = 4*time.Second, 5*time.Second
+		config.CommitInterval, config.MetadataRefresh = 200*time.Millisecond, 200*time.Millisecond
+		return runMember(ctx, env, config)
+	}
+}
+
+func run(t *testing.T, c Config) (*Outcome, string) {
+	t.Helper()
+	outcome, err := Run(t.Context(), c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var text strings.Builder
+	if err := outcome.Text(&text); err != nil {
+		t.Fatal(err)
+	}
+	return outcome, strings.Join(strings.Fields(text.String()), " ")
+}
+
+func wantText(t *testing.T, got string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(got, part) {
+			t.Errorf("want %q in: %s", part, got)
+		}
+	}
+}
+
+func TestACorrectBlackBox(t *testing.T) {
+	t.Parallel()
+	_, text := run(t, Config{
+		Consumer: blackBox(member.Config{Cooperative: true, Assignor: "cooperative-homemade"}),
+		Cases:    named(t, "follows-another-library", "peer-topic-missing", "fatal/join-not-authorized", "static/restart", "overlapping", "lost/consumer-heartbeat"),
+	})
+	wantText(t, text, "protocol cooperative (cooperative-homemade), session 4s", "it exited, as it may",
+		"static/restart needs static membership", "overlapping needs several topics", "3 passed, 0 failed, 0 failed as expected, 0 inconclusive, 3 skipped")
+}
+
+func TestABugIsFoundByTheSuiteAndCounted(t *testing.T) {
+	t.Parallel()
+	outcome, text := run(t, Config{Consumer: blackBox(member.Config{Bug: member.AssignsTwice}), Cases: named(t, "join-and-leave"), Repeat: 2})
+	wantText(t, text, "FAIL membership/join-and-leave", "[failed 2 of 2] one-owner-per-partition", "Why: A second member joins")
+	if evidence := outcome.Evidence["membership/join-and-leave"]; evidence == nil || !evidence.Failed("one-owner-per-partition") {
+		t.Errorf("the evidence is %v", evidence)
+	}
+}
+
+func TestSearchAlternatesAndLeavesOutWhatCannotBeJudged(t *testing.T) {
+	t.Parallel()
+	names := func(seed uint64) (all []string) {
+		s := slowClient(scenario.Eager)
+		s.Seed = seed
+		for candidate := range s.candidates([]scenario.Scenario{{Name: "sweep-step1"}}) {
+			if story := candidate.String(); strings.Contains(story, "add_partitions") {
+				t.Errorf("a client that never refreshes its metadata was given:\n%s", story)
+			}
+			if all = append(all, candidate.Name+candidate.String()); len(all) == 20 {
+				return all
+			}
+		}
+		return nil
+	}
+	first := names(1)
+	if !slices.Contains(first[:2], "sweep/step1") || !slices.Equal(first, names(1)) || slices.Equal(first, names(2)) {
+		t.Errorf("seed 1 gave %q", first)
+	}
+}
+
+func TestAnInterruptedRunIsNoPass(t *testing.T) {
+	t.Parallel()
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	outcome, err := Run(ctx, Config{Consumer: blackBox(member.Config{}), Cases: named(t, "alone"), Progress: func(status string) {
+		if strings.HasPrefix(status, "playing") {
+			interrupt()
+		}
+	}})
+	if err != nil || outcome.Cases[0].Status != report.Inconclusive {
+		t.Errorf("got %+v, %v", outcome, err)
+	}
+}
+
+func shell(t *testing.T, script string, args ...string) scenario.Command {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs sh")
+	}
+	return scenario.Command{Args: append([]string{"sh", "-c", script}, args...)}
+}
+
+func TestAClientThatCannotBeTested(t *testing.T) {
+	t.Parallel()
+	for want, config := range map[string]Config{
+		"no-such-program":             {Command: scenario.Command{Args: []string{"no-such-program"}}},
+		"unknown flag -b":             {Command: shell(t, "echo unknown flag -b >&2; exit 2")},
+		"must connect to {bootstrap}": {Command: shell(t, "exec sleep 600"), ConnectTimeout: 50 * time.Millisecond},
+		"does not support this":       {Command: shell(t, "exit 64")},
+		"speaks the eager one":        {Consumer: blackBox(member.Config{}), Protocol: scenario.KIP848},
+		"printed no records_consumed": {Consumer: blackBox(member.Config{}), Verifiable: true},
+		"unknown promise":             {Promises: []string{"sleeks"}},
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			if _, err := Run(t.Context(), config); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}
+
+func TestVerifiableFlags(t *testing.T) {
+	t.Parallel()
+	log := filepath.Join(t.TempDir(), "args")
+	command := shell(t, `echo "$@" >>"$0"; for last; do :; done; cat "$last" >>"$0"; exit 1`, log)
+	_, err := Run(t.Context(), Config{Command: command, Verifiable: true, Protocol: scenario.Cooperative})
+	args, readErr := os.ReadFile(log)
+	if err == nil || readErr != nil {
+		t.Fatal(errors.Join(err, readErr))
+	}
+	wantText(t, string(args), "--bootstrap-server 127.0.0.1:", "--topic orders --group-id group --session-timeout 3000",
+		"--assignment-strategy org.apache.kafka.clients.consumer.CooperativeStickyAssignor --command-config ", "--consumer.config ",
+		"heartbeat.interval.ms=200\n", "--session-timeout 10000")
+}

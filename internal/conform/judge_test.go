@@ -1,0 +1,71 @@
+package conform
+
+import (
+	"strings"
+	"testing"
+
+	"example.com/fakebroker/assertions"
+	"example.com/fakebroker/report"
+	"example.com/fakebroker/scenario"
+)
+
+func TestAFailureThatRestsOnTimingMustRepeat(t *testing.T) {
+	runs := map[rune]verdict{
+		'p': {status: report.Passed}, 'f': {status: report.Failed}, '?': {status: report.Inconclusive},
+		'F': {status: report.Failed, proven: true}, 's': {status: report.Skipped, reason: "needs it"},
+	}
+	for _, test := range []struct {
+		least int
+		runs  string
+		want  report.Status
+	}{
+		{1, "p", report.Passed}, {1, "F", report.Failed}, {1, "ff", report.Failed}, {1, "fpf", report.Failed}, {1, "fpp", report.Passed},
+		{1, "?p", report.Passed}, {1, "???", report.Inconclusive}, {1, "f?p", report.Inconclusive}, {1, "s", report.Skipped},
+		{4, "pppp", report.Passed}, {4, "pfpf", report.Failed}, {4, "ppFp", report.Failed},
+	} {
+		tried := &trial{least: test.least}
+		for _, run := range test.runs {
+			if tried.runsDue() == 0 {
+				t.Errorf("%s: decided after %d runs", test.runs, tried.runs)
+			}
+			tried.add(runs[run], 0)
+		}
+		if row, _ := tried.conclude(); row.Status != test.want || tried.runsDue() > 0 {
+			t.Errorf("%s: %s with %d runs due, want %s", test.runs, row.Status, tried.runsDue(), test.want)
+		}
+	}
+}
+
+func TestJudge(t *testing.T) {
+	const check = "owners-keep-fetching"
+	blaming := func(blame assertions.Blame) scenario.Result {
+		outcome := assertions.Outcome{Check: check, Verdict: assertions.Violated, Violations: []assertions.Finding{{Kind: check, Blame: blame, Summary: "stuck"}}}
+		return scenario.Result{Checks: &assertions.Result{Outcomes: []assertions.Outcome{outcome}}, Failures: []scenario.Failure{{Kind: check}}}
+	}
+	firing := func(v assertions.Verdict, reason string) *assertions.Result {
+		return &assertions.Result{Outcomes: []assertions.Outcome{{Check: "faults-fired", Verdict: v, Reason: reason}}}
+	}
+	fired, missed := firing(assertions.Held, ""), firing(assertions.Inconclusive, "1 fault never fired")
+	waited, exits := []scenario.Failure{{Kind: scenario.WaitTimedOut}}, []scenario.Exit{{Client: "a", Why: "exit status 1; it printed:\n  denied\n  {}"}}
+	for _, test := range []struct {
+		tag    string
+		result scenario.Result
+		status report.Status
+		reason string
+	}{
+		{"", blaming(assertions.Blame{Client: "a"}), report.Failed, check + ": stuck"},
+		{"", blaming(assertions.Blame{Client: "peer"}), report.Inconclusive, "client peer is blamed"},
+		{"", blaming(assertions.Blame{Coordinator: true}), report.Inconclusive, "the coordinator is blamed"},
+		{"", scenario.Result{Checks: fired, Failures: waited}, report.Inconclusive, "wait-timed-out"},
+		{"", scenario.Result{Checks: fired, Exits: exits, Failures: []scenario.Failure{{Kind: scenario.ClientExited}}}, report.Failed, "exit status 1, after denied"},
+		{tagFatal, scenario.Result{Checks: fired, Failures: waited}, report.Failed, "hung"},
+		{tagFatal, scenario.Result{Checks: fired, Failures: waited, Exits: exits}, report.Passed, "exited"},
+		{tagFatal, scenario.Result{Checks: fired, Verdict: assertions.Held}, report.Passed, "carried on"},
+		{tagFatal, scenario.Result{Checks: missed, Failures: waited, Exits: exits}, report.Inconclusive, "wait-timed-out"},
+	} {
+		test.result.Scenario = scenario.Scenario{Tags: []string{test.tag}, Clients: []scenario.Client{{Name: "a"}, {Name: "peer", Builtin: true}}}
+		if got := judge(Case{test.result.Scenario}, &test.result, nil); got.status != test.status || !strings.Contains(got.reason, test.reason) {
+			t.Errorf("got %s (%s), want %s (%s)", got.status, got.reason, test.status, test.reason)
+		}
+	}
+}
