@@ -89,6 +89,8 @@ func (b *embedded) reply(x *exchange) (kmsg.Response, error) {
 		if req.MaxBytes > maxFetchBytes {
 			req.MaxBytes, x.request = maxFetchBytes, nil
 		}
+	case *kmsg.OffsetForLeaderEpochRequest:
+		return b.epochEnds(x, req)
 	case *kmsg.AddOffsetsToTxnRequest:
 		return b.extendTransaction(x, req.TransactionalID, req.ProducerID, req.ProducerEpoch)
 	case *kmsg.AddPartitionsToTxnRequest:
