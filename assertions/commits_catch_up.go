@@ -72,10 +72,10 @@ func judgeCatchUp(q *Inquiry, s *replay.Slot, t *replay.Tenure) {
 	if t.To == replay.Never {
 		awaitCommit(q, s, t, marks)
 	}
-	switch periodic := promises.Commits == history.CommitsPeriodically || promises.Commits == "" && promises.CommitInterval > 0; {
+	switch {
 	case len(marks) == 0:
 		return
-	case !periodic:
+	case !promises.CommitsOnATimer():
 		q.Skip("%s did not promise periodic commits (commit_interval)", client.Name)
 		return
 	case marks[0].event.Act == nil && (promises.Pauses || promises.Seeks || len(claim.Reader.Seeks) > 0 || !q.canSeeFetches(client)):

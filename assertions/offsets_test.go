@@ -119,6 +119,12 @@ func TestNoRecordsSkipped(t *testing.T) {
 			a.fetch(0, 10)
 		}},
 		{name: "committed, and killed before processing", want: "a", says: "offsets 3 to 9", tell: then(func(_ *story, a, _ *actor) { a.process(0, 0, 1, 2); a.commit(0, 10); a.crash() })},
+		{name: "committed, and killed in its very first record", want: "a", says: "offsets 0 to 9", tell: then(func(_ *story, a, _ *actor) {
+			a.act(history.Act{Kind: history.Promised, Promises: &history.Promises{}})
+			a.act(history.Act{Kind: history.Promised, Promises: &history.Promises{ReportsProcessed: true}})
+			a.commit(0, 10)
+			a.crash()
+		})},
 		{name: "committed, and still processing", want: inconclusive, says: "not processed", tell: then(func(_ *story, a, _ *actor) { a.process(0, 0, 1, 2); a.commit(0, 10) })},
 		{name: "committed, and dropped", want: "a", says: "offset 1)", tell: then(func(s *story, a, _ *actor) { a.process(0, 0, 2); a.commit(0, 3); s.wait(sec) })},
 		{name: "at most once", want: inconclusive, tell: then(func(s *story, a, _ *actor) { s.h.Header.Promises.AtMostOnce = true; s.produce(0, 5); a.commit(0, 12) })},

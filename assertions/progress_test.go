@@ -181,6 +181,18 @@ func TestMembersAreNotLostInCalm(t *testing.T) {
 			timedOut(s, b)
 			s.fault("", history.Fault{Kind: history.RecorderStalled, Lasts: sec})
 		})},
+		{name: "the recorder stalled briefly", want: "b", tell: then(func(s *story, _, b *actor) {
+			timedOut(s, b)
+			s.fault("", history.Fault{Kind: history.RecorderStalled, Lasts: s.h.Header.Promises.Grace / 3})
+		})},
+		{name: "the recorder stalled briefly, again and again", want: held, tell: then(func(s *story, _, b *actor) {
+			b.beats = false
+			for brief := s.h.Header.Promises.Grace / 3; s.now < 2*sec; {
+				s.wait(brief)
+				s.fault("", history.Fault{Kind: history.RecorderStalled, Lasts: brief})
+			}
+			b.evict(history.CauseSessionTimeout)
+		})},
 		{name: "killed with no event to say so", want: inconclusive, says: "still running", tell: func(s *story, _, _ *actor) {
 			c := s.silent("c")
 			s.round(c.gets(0, 1))

@@ -57,7 +57,8 @@ func allReported(s *replay.Slot) bool {
 	for _, claim := range s.Claims {
 		client := claim.Consumer.Client
 		sent := replay.Since(claim.Reader.Sent, claim.From, replay.DeliveryTime)
-		if len(sent) == 0 || client.Promises(claim.From).ReportsProcessed {
+		// The promise may come with the first record, which a crash then overtakes.
+		if len(sent) == 0 || client.Promises(claim.From).ReportsProcessed || client.Promises(claim.To).ReportsProcessed {
 			continue
 		}
 		// A process that is killed may take its last reports with it.

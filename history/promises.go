@@ -72,6 +72,12 @@ type Promises struct {
 	Grace time.Duration
 }
 
+// CommitsOnATimer reports whether the client promises [CommitsPeriodically], in
+// so many words or by its interval.
+func (p *Promises) CommitsOnATimer() bool {
+	return p.Commits == CommitsPeriodically || p.Commits == "" && p.CommitInterval > 0
+}
+
 // CommitStyle is how a client commits. Left empty it is [CommitsPeriodically]
 // if a commit interval is promised, and otherwise unknown.
 type CommitStyle string

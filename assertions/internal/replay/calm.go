@@ -92,12 +92,19 @@ func (c *Calm) Overdue(wait Span, limit Limit) (Lapse, bool) {
 	return Lapse{}, false
 }
 
+func spanEnd(s Span) Time { return s.To }
+
 func (g *Group) findCalm() {
 	m, b := g.model, &g.Bounds
 	all := slices.Concat(g.disturbances, m.disturbances, g.topicDisturbances())
-	for _, stall := range m.stalls {
-		if stall.Length() > b.Grace/2 {
-			all = append(all, disturbance{stall, byFault})
+	// A starved process runs in fits and starts, so stalls close together add up.
+	for _, spell := range union(slices.Clone(m.stalls), b.Grace/2) {
+		var lost Time
+		for _, stall := range Before(Since(m.stalls, spell.From+1, spanEnd), spell.To+1, spanEnd) {
+			lost += stall.Length()
+		}
+		if lost > b.Grace/2 {
+			all = append(all, disturbance{spell, byFault})
 		}
 	}
 	var byKind [byFault + 1][]Span
