@@ -144,7 +144,7 @@ func sampleFiles(t testing.TB) [][]byte {
 		}
 		return data
 	}
-	files := [][]byte{[]byte(tidy)}
+	files := [][]byte{[]byte(tidy), must(os.ReadFile("testdata/version-1.yaml"))}
 	paths, _ := filepath.Glob("../../examples/*.yaml")
 	for _, path := range paths {
 		files = append(files, must(os.ReadFile(path)))
