@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -106,7 +107,7 @@ func (g *Generator) readEnvironment() (err error) {
 func (r Runner) check(t T, scenarios iter.Seq[Scenario], regenerate func(n int) string) *Exploration {
 	t.Helper()
 	if path := os.Getenv(replayVariable); path != "" {
-		return r.replay(t, path)
+		return r.Replay(t, path)
 	}
 	x, err := r.Explore(context.Background(), scenarios)
 	switch {
@@ -152,22 +153,35 @@ func (r Runner) save(t T, result *Result) (text, scenarioPath string) {
 	return strings.Join(append(lines, "scenario: "+scenarioPath), "\n"), scenarioPath
 }
 
-func (r Runner) replay(t T, path string) *Exploration {
+// Replay plays a scenario that [Runner.Check] saved, 20 times, and stops the
+// test if it fails even once. A shrunk scenario is too small to give every check
+// something to judge, so it need not hold; but some check must have judged it.
+func (r Runner) Replay(t T, path string) *Exploration {
 	t.Helper()
 	const runs = 20
 	s, err := readSaved(path)
 	if err != nil {
-		t.Fatalf("%s: %v", replayVariable, err)
+		t.Fatalf("replay: %v", err)
 	}
-	failed, err := r.Repeat(context.Background(), s, runs)
-	switch {
-	case err != nil:
-		t.Fatalf("%v", err)
-	case len(failed) > 0:
-		t.Fatalf("%s failed %d times in %d.\n\n%s\n%s", path, len(failed), runs, s, failed[0])
+	x, failures := &Exploration{}, 0
+	for result, err := range r.RunAll(context.Background(), copies(s, runs)) {
+		if err != nil {
+			t.Fatalf("%s: %v", path, err)
+		}
+		if len(result.Failures) > 0 {
+			x.Failed, failures = result, failures+1
+		} else {
+			x.add(result)
+		}
+	}
+	if x.Failed != nil {
+		t.Fatalf("%s failed %d times in %d.\n\n%s\n%s", path, failures, runs, s, x.Failed)
+	}
+	if slices.Max(slices.Collect(maps.Values(x.Coverage.Checks))) == 0 {
+		t.Fatalf("%s gave no check anything to judge, so nothing was shown", path)
 	}
 	t.Logf("%s failed 0 times in %d", path, runs)
-	return &Exploration{Held: runs}
+	return x
 }
 
 func readSaved(path string) (s Scenario, err error) {

@@ -31,20 +31,25 @@ func (r Runner) Explore(ctx context.Context, scenarios iter.Seq[Scenario]) (*Exp
 		switch result := run.result; {
 		case errors.Is(run.err, ErrUnsupported):
 			x.Unsupported++
-			continue
 		case run.err != nil:
 			return x, fmt.Errorf("scenario %s: %w", result.Scenario.Name, run.err)
 		case len(result.Failures) > 0:
 			x.Failed, x.FailedAt = result, run.n+1
 			return x, nil
-		case result.Verdict == assertions.Held:
-			x.Held++
 		default:
-			x.Unjudged, x.LastUnjudged = x.Unjudged+1, result
+			x.add(result)
 		}
-		x.Coverage.Add(run.result)
 	}
 	return x, ctx.Err()
+}
+
+func (x *Exploration) add(result *Result) {
+	if result.Verdict == assertions.Held {
+		x.Held++
+	} else {
+		x.Unjudged, x.LastUnjudged = x.Unjudged+1, result
+	}
+	x.Coverage.Add(result)
 }
 
 // String returns the counts in one line.

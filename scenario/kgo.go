@@ -29,7 +29,7 @@ func (e *Env) KgoOptions(more ...kgo.Opt) []kgo.Opt {
 		kgo.RetryBackoffFn(func(int) time.Duration { return backoff }),
 	}
 	if e.Pattern != "" {
-		opts = append(opts, kgo.ConsumeRegex(), kgo.ConsumeTopics("^(?:"+e.Pattern+")$"))
+		opts = append(opts, kgo.ConsumeRegex(), kgo.ConsumeTopics(wholeName(e.Pattern)))
 	}
 	if e.Protocol == KIP848 {
 		opts = append(opts, kgo.ServerSideBalancer())

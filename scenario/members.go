@@ -51,10 +51,12 @@ func (p *play) start(ctx context.Context, names []string) error {
 		select {
 		case <-in.connected:
 		case <-in.ended:
-			err = in.failure
+			if err = in.failure; err != nil && p.VirtualTime != nil && !errors.Is(err, ErrUnsupported) {
+				err = fmt.Errorf("%w (%s)", err, p.howToConnect(in))
+			}
 		case <-wait.Done():
 			if !isClosed(in.connected) {
-				err = p.neverConnected(in, limit)
+				err = fmt.Errorf("client %q sent no request in %s (%s)%s", name, limit, p.howToConnect(in), in.printed())
 			}
 		}
 		// A broker that is down is a fair reason not to have connected.
@@ -73,15 +75,14 @@ func isolates(f faults.Fault, client string) bool {
 	return f.Effect.Isolate != nil && cmp.Or(f.Effect.Isolate.Client, f.Match.Client, client) == client
 }
 
-func (p *play) neverConnected(in *instance, limit time.Duration) error {
-	cure := "it must connect to env.Addrs"
+func (p *play) howToConnect(in *instance) string {
 	switch {
 	case in.child != nil:
-		cure = "it must connect to {bootstrap}, or to $FAKEBROKER_BOOTSTRAP"
+		return "it must connect to {bootstrap}, or to $FAKEBROKER_BOOTSTRAP"
 	case p.VirtualTime != nil:
-		cure = "in virtual time it must connect through env.Dial; for real time, leave Runner.VirtualTime unset"
+		return "in virtual time it must connect through env.Dial; " + realTimeSwitch
 	}
-	return fmt.Errorf("client %q sent no request in %s (%s)%s", in.client.Name, limit, cure, in.printed())
+	return "it must connect to env.Addrs"
 }
 
 // watchForContact closes each instance's connected at its first request. The

@@ -104,8 +104,7 @@ func recordsMoved(checks *assertions.Result) (sum int64) {
 // look the same otherwise.
 func (p *play) settle(ctx context.Context) error {
 	for _, group := range p.groups("") {
-		probes := 0
-		probed := int32(-1)
+		probes, probed, caughtUp := 0, int32(-1), !p.commitsOnATimer(group)
 		err := p.inSlices(ctx, func(ctx context.Context) error {
 			running := p.runningIn(group)
 			if len(running) == 0 {
@@ -117,6 +116,13 @@ func (p *play) settle(ctx context.Context) error {
 			before, partitions, err := p.covered(ctx, group)
 			if err != nil {
 				return err
+			}
+			// The probe's commit would cover up an earlier one that was never made.
+			if !caughtUp {
+				err := p.cluster.AwaitDrained(ctx, group)
+				if caughtUp = err == nil || assertions.Patience(p.cluster.History()).Done; err != nil {
+					return err
+				}
 			}
 			if probes++; probed != before || probes <= maxProbes {
 				if err := p.probe(ctx, group, partitions, probed == before); err != nil {
@@ -137,6 +143,16 @@ func (p *play) settle(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// commitsOnATimer reports whether all of a group's running clients promise that.
+func (p *play) commitsOnATimer(group string) bool {
+	return !slices.ContainsFunc(p.runningIn(group), func(name string) bool {
+		in := p.instances[name]
+		in.mu.Lock()
+		defer in.mu.Unlock()
+		return !in.promises.CommitsOnATimer()
+	})
 }
 
 // maxProbes limits the tries at reaching a consumer that starts from the end of
@@ -191,6 +207,9 @@ func (p *play) covered(ctx context.Context, group string) (generation int32, par
 	return state.Generation, partitions, nil
 }
 
+// wholeName anchors a subscription's pattern, as Kafka does.
+func wholeName(pattern string) string { return "^(?:" + pattern + ")$" }
+
 func (p *play) subscriptions(group string) func(topic string) bool {
 	names, patterns := map[string]bool{}, map[string]*regexp.Regexp{}
 	for _, name := range p.runningIn(group) {
@@ -199,7 +218,7 @@ func (p *play) subscriptions(group string) func(topic string) bool {
 			names[topic] = true
 		}
 		if c.Pattern != "" && patterns[c.Pattern] == nil {
-			patterns[c.Pattern] = regexp.MustCompile("^(?:" + c.Pattern + ")$") // Validate compiled it.
+			patterns[c.Pattern] = regexp.MustCompile(wholeName(c.Pattern)) // Validate compiled it.
 		}
 	}
 	return func(topic string) bool {

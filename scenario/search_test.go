@@ -124,25 +124,41 @@ func TestNoEvidenceIsNoPass(t *testing.T) {
 	wantText(t, failureOf(func(t scenario.T) { r.Check(t, scenario.Generator{Runs: 3}) }), "3 asked for what the consumer lacks", "nothing was shown")
 }
 
+func TestAReplayWithNoEvidenceIsNoPass(t *testing.T) {
+	path, _, err := (&scenario.Result{Scenario: story(scenario.Wait(1))}).Save(t.TempDir(), "nobody")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := quick(t, nil)
+	wantText(t, failureOf(func(t scenario.T) { r.Replay(t, path) }), "nothing was shown")
+}
+
 func TestTheSweepStrikesEachRequest(t *testing.T) {
 	needVirtualTime(t)
-	s := story(scenario.Start("a"), scenario.Produce("", 4), drained, scenario.Start("b"), stable)
-	r := quick(t, nil)
-	x := r.CheckSweep(t, s)
+	runner := quick(t, nil)
+	handover := scenario.Scenario{
+		Topics:  []scenario.Topic{{Name: "orders", Partitions: 2}},
+		Clients: []scenario.Client{{Name: "a"}, {Name: "b"}},
+		Steps: []scenario.Step{
+			scenario.Start("a"), scenario.Produce("orders", 4), scenario.Await(scenario.Drained),
+			scenario.Start("b"), scenario.Await(scenario.Stable),
+		},
+	}
+	swept := runner.CheckSweep(t, handover)
 	for _, api := range []history.API{history.APIFindCoordinator, history.APIJoinGroup, history.APISyncGroup, history.APIHeartbeat,
 		history.APIOffsetFetch, history.APIOffsetCommit, history.APIFetch, history.APIListOffsets} {
 		for _, err := range scenario.RetriableErrors(api) {
-			if key := api.String() + ": " + err.Message; x.Coverage.Errors[key] == 0 {
+			if key := api.String() + ": " + err.Message; swept.Coverage.Errors[key] == 0 {
 				t.Errorf("no client was sent %s", key)
 			}
 		}
 	}
-	wantText(t, &x.Coverage, "lose_reply", "member-removed: session-timeout", "classic group: Stable > PreparingRebalance", "never reached")
+	wantText(t, &swept.Coverage, "lose_reply", "member-removed: session-timeout", "classic group: Stable > PreparingRebalance", "never reached")
 
-	r.Consumer = scenario.Func(func(ctx context.Context, env *scenario.Env) error {
+	runner.Consumer = scenario.Func(func(ctx context.Context, env *scenario.Env) error {
 		ctx, fail := context.WithCancelCause(ctx)
 		lost := kgo.OnPartitionsLost(func(context.Context, *kgo.Client, map[string][]int32) { fail(errors.New("lost my partitions")) })
 		return errors.Join(consumeWith(ctx, env.KgoOptions(lost), env.Processed), context.Cause(ctx))
 	})
-	wantText(t, failureOf(func(t scenario.T) { r.CheckSweep(t, s) }), "client-exited", "inject swept", "lost my partitions")
+	wantText(t, failureOf(func(t scenario.T) { runner.CheckSweep(t, handover) }), "client-exited", "inject swept", "lost my partitions")
 }

@@ -54,23 +54,25 @@ func (s Scenario) cuts() []edit {
 	return edits
 }
 
-// merges fold a step into an earlier one of its kind.
+// merges fold two steps of a kind into one, at the place of either.
 func (s Scenario) merges() []edit {
 	var edits []edit
+	fold := func(from, to int) edit {
+		return func(s *Scenario) {
+			gone, into := s.Steps[from], &s.Steps[to]
+			into.Wait += gone.Wait
+			*into.clients() = slices.Compact(slices.Sorted(slices.Values(append(*into.clients(), *gone.clients()...))))
+			s.Steps = slices.Delete(s.Steps, from, from+1)
+		}
+	}
 	for j, later := range s.Steps {
 		i := j - 1
 		for i >= 0 && !slices.Equal(setKeys(s.Steps[i]), setKeys(later)) {
 			i--
 		}
-		if i < 0 || later.Wait == 0 && len(*later.clients()) == 0 || later.With != nil {
-			continue
+		if i >= 0 && (later.Wait > 0 || len(*later.clients()) > 0) && later.With == nil {
+			edits = append(edits, fold(j, i), fold(i, j))
 		}
-		edits = append(edits, func(s *Scenario) {
-			into := &s.Steps[i]
-			into.Wait += later.Wait
-			*into.clients() = slices.Compact(slices.Sorted(slices.Values(append(*into.clients(), *later.clients()...))))
-			s.Steps = slices.Delete(s.Steps, j, j+1)
-		})
 	}
 	return edits
 }
@@ -91,6 +93,7 @@ func (s Scenario) simplifications() []edit {
 	}
 	for i, step := range s.Steps {
 		if p := step.Produce; p != nil {
+			offer(p.Rate != nil && *p.Rate > 0, func(s *Scenario) { s.Steps[i].Produce.Rate, s.Steps[i].Produce.Count = nil, 12 })
 			offer(p.Count > 2, func(s *Scenario) { s.Steps[i].Produce.Count = 1 })
 			offer(p.Count > 1, func(s *Scenario) { s.Steps[i].Produce.Count /= 2 })
 			offer(len(p.Records) > 1, func(s *Scenario) { s.Steps[i].Produce.Records = p.Records[:len(p.Records)/2] })
