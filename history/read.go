@@ -2,7 +2,6 @@ package history
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -16,61 +15,28 @@ import (
 // MaxLineBytes is the longest line that [Read] accepts.
 const MaxLineBytes = 64 << 20
 
-// bodyLine is any line after the header.
-type bodyLine struct {
-	Event
-	footerLine
-}
-
 // Read loads a saved history. One that was cut off, even in the middle of a
 // line or before its first, opens with [History.Incomplete] set. Any other
 // damage is an error that names the line.
 func Read(r io.Reader) (*History, error) {
-	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(make([]byte, 64<<10), MaxLineBytes)
-	lines.Split(scanLongLines())
-	var (
-		loader  loader
-		number  int
-		damaged error // forgiven if no line follows: the writer was killed
-	)
-	for lines.Scan() {
-		number++
-		line := bytes.TrimSpace(lines.Bytes())
-		if len(line) == 0 {
-			continue
-		}
-		if damaged != nil {
-			return nil, damaged
-		}
-		if err := loader.load(line); err != nil {
-			damaged = fmt.Errorf("line %d: %w", number, err)
-			if !loader.begun || loader.end != nil || json.Valid(line) {
-				return nil, damaged
+	chunks := bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(r, chunkBytes), unicode.BOMOverride(transform.Nop)))
+	chunks.Buffer(make([]byte, chunkBytes), MaxLineBytes)
+	chunks.Split(scanChunks())
+	var loader loader
+	for lines := range decodeAhead(chunks) {
+		for i := range lines {
+			if err := loader.take(&lines[i]); err != nil {
+				return nil, err
 			}
 		}
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return nil, fmt.Errorf("line %d: longer than the limit of %d MiB", number+1, MaxLineBytes>>20)
+	if errors.Is(chunks.Err(), bufio.ErrTooLong) {
+		return nil, fmt.Errorf("line %d: longer than the limit of %d MiB", loader.number+1, MaxLineBytes>>20)
 	}
-	if err := lines.Err(); err != nil {
+	if err := chunks.Err(); err != nil {
 		return nil, err
 	}
 	return loader.finish(), nil
-}
-
-// scanLongLines is [bufio.ScanLines] without searching a long line again from
-// its start after each read.
-func scanLongLines() bufio.SplitFunc {
-	searched := 0
-	return func(data []byte, atEOF bool) (int, []byte, error) {
-		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
-			searched = len(data)
-			return 0, nil, nil
-		}
-		searched = 0
-		return bufio.ScanLines(data, atEOF)
-	}
 }
 
 // ReadFile loads the history saved at path.
@@ -89,28 +55,43 @@ func ReadFile(path string) (*History, error) {
 
 type loader struct {
 	history History
+	number  int // of the last line taken
 	begun   bool
 	end     *footer
+	damaged error // forgiven if no line follows: the writer was killed
 }
 
-func (l *loader) load(line []byte) error {
-	if !l.begun {
-		return l.loadHeader(line)
-	}
-	if l.end != nil {
-		return errors.New("text after the history's closing line")
-	}
-	var body bodyLine
-	if err := json.Unmarshal(line, &body); err != nil {
-		return err
-	}
-	if l.end = body.End; l.end != nil {
+func (l *loader) take(next *line) error {
+	if l.number++; len(next.text) == 0 {
 		return nil
 	}
-	if !body.hasOneKind() {
-		return errors.New(`not an event: want exactly one of "exchange", "disconnect", "coordinator", "topic", "fault" and "act"`)
+	if l.damaged != nil {
+		return l.damaged
 	}
-	l.history.Events = append(l.history.Events, &body.Event)
+	if err := l.load(next); err != nil {
+		l.damaged = fmt.Errorf("line %d: %w", l.number, err)
+		if !l.begun || l.end != nil || json.Valid(next.text) {
+			return l.damaged
+		}
+	}
+	return nil
+}
+
+func (l *loader) load(next *line) error {
+	switch {
+	case !l.begun:
+		return l.loadHeader(next.text)
+	case l.end != nil:
+		return errors.New("text after the history's closing line")
+	case next.err != nil:
+		return next.err
+	case next.body.End != nil:
+		l.end = next.body.End
+	case !next.body.hasOneKind():
+		return errors.New(`not an event: want exactly one of "exchange", "disconnect", "coordinator", "topic", "fault" and "act"`)
+	default:
+		l.history.Events = append(l.history.Events, &next.body.Event)
+	}
 	return nil
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"runtime/debug"
 
 	"example.com/fakebroker/history"
 )
@@ -22,6 +23,8 @@ func (c *checkCommand) Run() error {
 	if err := c.prepare(c.History); err != nil {
 		return err
 	}
+	// Nearly all that is allocated from here on is kept, so collecting often frees little.
+	debug.SetGCPercent(400)
 	h, err := c.read()
 	if err != nil {
 		return err

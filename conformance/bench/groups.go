@@ -111,12 +111,12 @@ func (g *group) formAndShrink(leavers int) ([]float64, error) {
 	var took []float64
 	moved := 0
 	for i, leaver := range g.crowd[len(g.crowd)-leavers:] {
-		before, began := owners, time.Now()
+		before := owners
 		leaver.leaving.Store(true)
 		if owners, err = g.awaitSettled(len(g.crowd) - i - 1); err != nil {
 			return []float64{formed, memory}, fmt.Errorf("after %s left: %w", leaver.name, err)
 		}
-		took = append(took, time.Since(began).Seconds())
+		took = append(took, time.Since(leaver.leftAt).Seconds())
 		for p, owner := range before {
 			if owner != leaver && owner != owners[p] {
 				moved++

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -24,6 +25,7 @@ type member struct {
 	owned   []int32
 	joined  bool
 	unacked bool
+	leftAt  time.Time
 }
 
 const timeoutMillis = 60_000
@@ -44,6 +46,7 @@ func (m *member) run() error {
 			return fmt.Errorf("%s: %w", m.name, err)
 		}
 	}
+	m.leftAt = time.Now()
 	if err := m.ledger.own(m, nil); err != nil {
 		return err
 	}
