@@ -23,7 +23,7 @@ func TestAdaptersRefuseWhatTheirLibraryLacks(t *testing.T) {
 			t.Errorf("%v %v: status %d and %q, want status %d and a reason", c, env, status, p.stderr.lines(), clients.Unsupported)
 		}
 	}
-	for _, client := range clients.Current() {
+	for _, client := range current() {
 		refuses(consumer{client.Name, client.Version, clients.Eager}, "FAKEBROKER_ASSIGNOR=uniform")
 		for _, protocol := range []string{clients.Cooperative, clients.Consumer} {
 			if !slices.Contains(client.Protocols, protocol) {
@@ -45,7 +45,7 @@ func TestAdaptersRefuseWhatTheirLibraryLacks(t *testing.T) {
 
 func TestAdaptersPrintTheirLifeCycle(t *testing.T) {
 	t.Parallel()
-	for _, client := range slices.Concat(clients.Current(), oldest()) {
+	for _, client := range slices.Concat(current(), oldest()) {
 		t.Run(client.Name+"@"+client.Version, func(t *testing.T) {
 			t.Parallel()
 			s := serve(t)
@@ -70,12 +70,15 @@ func TestAdaptersPrintTheirLifeCycle(t *testing.T) {
 
 // oldest returns the first old release of each library, which needs the legacy build.
 func oldest() []clients.Client {
+	if !*all {
+		return nil
+	}
 	return slices.CompactFunc(clients.Old(), func(a, b clients.Client) bool { return a.Name == b.Name })
 }
 
 func TestAdaptersExitOnAFatalError(t *testing.T) {
 	t.Parallel()
-	for _, client := range clients.Current() {
+	for _, client := range current() {
 		t.Run(client.Name, func(t *testing.T) {
 			t.Parallel()
 			s := serve(t, names...)

@@ -1,6 +1,7 @@
 package interop
 
 import (
+	"flag"
 	"slices"
 	"syscall"
 	"testing"
@@ -10,10 +11,19 @@ import (
 
 var names = []string{"worker-1", "worker-2", "worker-3"}
 
+var all = flag.Bool("all", false, "also try the Java, Python and Node libraries, and old releases")
+
+// current returns the libraries to try. Those in Go are cheap to install and to start.
+func current() []clients.Client {
+	return slices.DeleteFunc(clients.Current(), func(c clients.Client) bool {
+		return !*all && !slices.Contains([]string{"franz-go", "sarama", "kafka-go"}, c.Name)
+	})
+}
+
 func TestGroupOfThree(t *testing.T) {
 	t.Parallel()
 	kcat := clients.Client{Name: "kcat", Protocols: []string{clients.Eager, clients.Cooperative}}
-	for _, client := range append(clients.Current(), kcat) {
+	for _, client := range append(current(), kcat) {
 		for _, protocol := range client.Protocols {
 			t.Run(client.Name+"/"+protocol, func(t *testing.T) {
 				t.Parallel()

@@ -36,10 +36,11 @@ func start(t *testing.T, name string, argv, env []string) *process {
 		_ = p.cmd.Wait() // the status is read from ProcessState
 		close(p.exited)
 	}()
+	artifacts := t.ArtifactDir() // asked for first, so that it is removed last
 	t.Cleanup(func() {
 		<-p.exited
 		output := strings.Join(append(p.stdout.lines(), p.stderr.lines()...), "\n")
-		if err := os.WriteFile(filepath.Join(t.ArtifactDir(), name+".log"), []byte(output), 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(artifacts, name+".log"), []byte(output), 0o644); err != nil {
 			t.Error(err)
 		}
 		if complaints := p.stderr.lines(); t.Failed() && len(complaints) > 0 {
