@@ -15,6 +15,7 @@ type Conn struct {
 	runs   map[runKey]*run
 	latest *run     // of the runs, the one last looked up
 	spare  *Pending // one that was folded, and that no watcher saw
+	swept  time.Duration
 	closed bool
 }
 

@@ -82,6 +82,7 @@ func (c *Conn) fold(p *Pending) bool {
 		if c.runs == nil {
 			c.runs = map[runKey]*run{}
 		}
+		c.sweepRuns(x.Written)
 		key := keyOf(&p.event)
 		c.runs[key] = &run{key: key, first: x, lastWritten: x.Written}
 	case current != nil:
@@ -113,6 +114,22 @@ func (c *Conn) endRun(r *run) {
 	if r.repeats != nil {
 		c.recorder.keep(r.repeats)
 	}
+}
+
+// sweepRuns ends the runs of members that have fallen silent. Or a connection
+// would keep one for every member id that it ever used.
+func (c *Conn) sweepRuns(now time.Duration) {
+	const period = time.Minute
+	if now-c.swept < period {
+		return
+	}
+	for key, r := range c.runs {
+		if key.member != "" && now-r.lastWritten > period {
+			c.endRun(r)
+			delete(c.runs, key)
+		}
+	}
+	c.swept, c.latest = now, nil
 }
 
 func (c *Conn) endRuns() {

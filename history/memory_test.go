@@ -1,8 +1,11 @@
 package history_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"example.com/fakebroker/history"
 )
@@ -21,4 +24,20 @@ func TestAHistoryThatOutgrowsMemorySaysSo(t *testing.T) {
 	if kept := len(h.Events); kept < sent/4 || kept >= sent || h.Events[kept-1].Act != nil || !strings.Contains(h.Incomplete, "stream the history to a file") {
 		t.Errorf("kept %d events; incomplete: %q", kept, h.Incomplete)
 	}
+}
+
+func TestAConnectionForgetsItsFormerMembers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := history.NewRecorder(history.Header{})
+		c := r.Conn()
+		for range 3 {
+			heartbeat(c, 1, 0)
+		}
+		time.Sleep(time.Hour)
+		exchange(c, history.Exchange{API: history.APIHeartbeat, Request: history.Request{Member: "successor"}}, history.Reply{})
+		heartbeat(c, 1, 0)
+		if got, want := counts(r.Snapshot()), []int{1, 2, 1, 1}; !slices.Equal(got, want) {
+			t.Errorf("events stand for %v heartbeats, want %v", got, want)
+		}
+	})
 }

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/binary"
 	"io"
 	"runtime"
@@ -130,26 +131,52 @@ func TestConnectionsAndHeldRequestsAreLimited(t *testing.T) {
 	})
 }
 
-// FuzzFrames sends any bytes at all, and expects the broker to go on serving others and to close cleanly.
+// FuzzFrames sends any bytes at all. The broker must go on serving others, serve
+// nothing without a login where it wants one, record what can be read back, and close cleanly.
 func FuzzFrames(f *testing.F) {
+	frames := func(requests ...kmsg.Request) (all []byte) {
+		for i, req := range requests {
+			all = append(all, frame.Encode(req, int32(i), "fuzz")...)
+		}
+		return all
+	}
 	seeds := start(f, Config{InMemory: true})
 	for key := range kmsg.Key(kmsg.MaxKey + 1) {
 		if highest := seeds.versions.Highest(key); highest >= 0 {
-			f.Add(frame.Encode(seeds.sample(key, highest), 1, "fuzz"))
-			f.Add(frame.Encode(seeds.sample(key, min(highest, 4)), 1, "fuzz"))
+			f.Add(frames(seeds.sample(key, highest)), false)
+			f.Add(frames(seeds.sample(key, min(highest, 4))), false)
 		}
 	}
-	f.Add(append(frame.Encode(joinRequest(""), 1, "fuzz"), frame.Encode(modernJoin(), 2, "fuzz")...))
 	seeds.Close()
-	f.Fuzz(func(t *testing.T, sent []byte) {
-		bubble(t, Config{Brokers: 2, AutoCreateTopics: true}, func(t *testing.T, r *rig) {
+	f.Add(frames(joinRequest(""), modernJoin()), false)
+	f.Add(frames(produceRequest(9, 2, 0, 1), fetchRequest(12, time.Second, 0, 1), commitRequest(2, 0, 1)), false)
+	for mechanism, message := range map[string]string{"PLAIN": "\x00ann\x00" + password, "SCRAM-SHA-256": "n,,n=bob,r=nonce"} {
+		f.Add(frames(
+			&kmsg.SASLHandshakeRequest{Version: 1, Mechanism: mechanism}, &kmsg.SASLAuthenticateRequest{SASLAuthBytes: []byte(message)},
+			&kmsg.SASLAuthenticateRequest{SASLAuthBytes: []byte("c=biws,r=nonce,p=" + strings.Repeat("A", 43) + "=")}, commitRequest(1, 0),
+		), true)
+	}
+	f.Fuzz(func(t *testing.T, sent []byte, secured bool) {
+		cfg := Config{Brokers: 2, AutoCreateTopics: true}
+		if secured {
+			cfg.Users = users[:2]
+		}
+		bubble(t, cfg, func(t *testing.T, r *rig) {
 			for node := range int32(2) {
 				c := r.dialNode("fuzz", node)
 				go io.Copy(io.Discard, c) //nolint:errcheck // It ends with the connection, either way.
 				go c.Write(sent)          //nolint:errcheck // The broker may hang up.
 			}
 			time.Sleep(time.Minute)
-			equal(t, "brokers", len(call[*kmsg.MetadataResponse](r.dial("other"), metadataRequest(9, topic)).Brokers), 2)
+			var saved bytes.Buffer
+			check(t, r.Recorder().Snapshot().Write(&saved))
+			for _, e := range must(history.Read(&saved)).Events {
+				if x := e.Exchange; secured && x != nil && !x.Tester && !isPartOfLogin(kmsg.Key(x.API)) && !bytes.Contains(sent, []byte(password)) {
+					t.Errorf("%s was served without a login", x.API)
+				}
+			}
+			equal(t, "another client's error", call[*kmsg.ApiVersionsResponse](r.dial("other"), &kmsg.ApiVersionsRequest{}).ErrorCode, 0)
+			equal(t, "brokers", len(must(r.describeCluster(t.Context())).Brokers), 2)
 		})
 	})
 }
