@@ -3,7 +3,6 @@ package wire
 import (
 	"errors"
 	"fmt"
-	"sync"
 	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -19,8 +18,7 @@ import (
 type admission struct {
 	inspector inspect.Inspector
 	// stored counts what was admitted and not what was deleted, so it is put right when it reaches the limit.
-	stored  atomic.Int64
-	warning sync.Once
+	stored atomic.Int64
 }
 
 // admit empties the batches that must not be stored. kfake then calls them
@@ -52,6 +50,8 @@ func batchError(err error) *brokerError {
 		return nil
 	case errors.Is(err, inspect.ErrTooLarge):
 		return &brokerError{kerr.MessageTooLarge, err.Error()}
+	case errors.Is(err, inspect.ErrZstd):
+		return &brokerError{kerr.UnsupportedCompressionType, err.Error()}
 	}
 	return &brokerError{kerr.InvalidRecord, err.Error()}
 }
@@ -63,6 +63,7 @@ func (b *embedded) explainRefusals(resp *kmsg.ProduceResponse, refused map[histo
 			p := &t.Partitions[i]
 			if why := refused[history.Partition{Topic: name, Index: p.Partition}]; why != nil && p.ErrorCode == kerr.CorruptMessage.Code {
 				p.ErrorCode, p.ErrorMessage = why.code.Code, &why.message
+				b.front.cfg.Logger.Warn("refused a batch", "topic", name, "partition", p.Partition, "reason", why.message)
 			}
 		}
 	}
@@ -86,7 +87,6 @@ func (b *embedded) makeRoom(req *kmsg.ProduceRequest) *brokerError {
 		return nil
 	}
 	why := fmt.Sprintf("the records would pass the limit of %d MiB in all topics; set a retention in bytes, or delete some", cfg.maxStored>>20)
-	a.warning.Do(func() { cfg.Logger.Warn("refused records", "reason", why) })
 	return &brokerError{kerr.PolicyViolation, why}
 }
 

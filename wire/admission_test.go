@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/klauspost/compress/snappy/xerial"
@@ -46,49 +47,56 @@ func (c *client) offer(raw []byte) string {
 
 func TestABatchMustHoldWhatItClaims(t *testing.T) {
 	two := recordsOf(batch(2, 100_000))
-	bubble(t, Config{}, func(t *testing.T, r *rig) {
-		c := r.dial("a")
-		for name, codec := range codecs {
-			for _, tc := range []struct {
-				claimed int32
-				records []byte
-				want    string
-			}{
-				{2, two, ""},
-				{3, two, "INVALID_RECORD: the batch claims 3 records, and holds 2"},
-				{-5, two, "INVALID_RECORD: the batch claims -5 records, and holds 2"},
-				{2, two[:len(two)-1], fmt.Sprintf("INVALID_RECORD: the last record is cut short, after %d bytes", len(two)-1)},
-				{3, append(slices.Clip(two), 1, 0, 0, 0, 1, 1, 0), "INVALID_RECORD: record 2 has a length of -1"},
-			} {
-				packed, kind := compress(codec, tc.records)
-				equal(t, name, c.offer(seal(tc.claimed, kind, packed)), tc.want)
-			}
+	r := start(t, Config{InMemory: true})
+	c := r.dial("a")
+	for name, codec := range codecs {
+		for _, tc := range []struct {
+			claimed int32
+			records []byte
+			want    string
+		}{
+			{2, two, ""},
+			{3, two, "INVALID_RECORD: the batch claims 3 records, and holds 2"},
+			{-5, two, "INVALID_RECORD: the batch claims -5 records, and holds 2"},
+			{2, two[:len(two)-1], fmt.Sprintf("INVALID_RECORD: the last record is cut short, after %d bytes", len(two)-1)},
+			{3, append(slices.Clip(two), 1, 0, 0, 0, 1, 1, 0), "INVALID_RECORD: record 2 has a length of -1"},
+		} {
+			packed, kind := compress(codec, tc.records)
+			equal(t, name, c.offer(seal(tc.claimed, kind, packed)), tc.want)
 		}
-		equal(t, "snappy as Java frames it", c.offer(seal(2, kgo.CodecSnappy, xerial.Encode(nil, two))), "")
-		equal(t, "no records", c.offer(seal(0, kgo.CodecNone, nil)), "INVALID_RECORD: the batch claims 0 records, and holds 0")
-		damaged := batch(1, 10)
-		recordsOf(damaged)[0]++
-		equal(t, "damage on the way", c.offer(damaged), "CORRUPT_MESSAGE: CRC mismatch.")
-		equal(t, "the log's end", must(r.Topics(t.Context(), topic))[0].Partitions[0].End, int64(2*len(codecs)+2))
-	})
+	}
+	equal(t, "snappy as Java frames it", c.offer(seal(2, kgo.CodecSnappy, xerial.Encode(nil, two))), "")
+	equal(t, "no records", c.offer(seal(0, kgo.CodecNone, nil)), "INVALID_RECORD: the batch claims 0 records, and holds 0")
+	damaged := batch(1, 10)
+	recordsOf(damaged)[0]++
+	equal(t, "damage on the way", c.offer(damaged), "CORRUPT_MESSAGE: CRC mismatch.")
+	equal(t, "the log's end", must(r.Topics(t.Context(), topic))[0].Partitions[0].End, int64(2*len(codecs)+2))
 }
 
 func TestACompressionBombIsRefusedInLittleMemory(t *testing.T) {
 	const tooLarge = "MESSAGE_TOO_LARGE: the batch decompresses to more than the limit of 100 MiB"
 	const repeats = MaxBatchBytes>>20 + 1
+	r := start(t, Config{InMemory: true})
+	c := r.dial("a")
+	try := func(name string, bomb []byte, want string) {
+		if spent := allocated(func() { equal(t, name, c.offer(bomb), want) }); spent > 32<<20 {
+			t.Errorf("%s: %d bytes cost %d", name, len(bomb), spent)
+		}
+	}
+	for _, name := range []string{"gzip", "lz4", "zstd"} {
+		packed, kind := compress(codecs[name], recordsOf(batch(1, 1<<20)))
+		try(name, seal(repeats, kind, bytes.Repeat(packed, repeats)), tooLarge)
+	}
+	claim := binary.AppendUvarint(nil, 1<<31-1)
+	try("snappy", seal(1, kgo.CodecSnappy, claim), "INVALID_RECORD: 5 bytes of snappy claim to hold more than 110")
+}
+
+func TestZstdIsRefusedInVirtualTime(t *testing.T) {
+	packed, kind := compress(codecs["zstd"], recordsOf(batch(1, 100)))
 	bubble(t, Config{}, func(t *testing.T, r *rig) {
-		c := r.dial("a")
-		try := func(name string, bomb []byte, want string) {
-			if spent := allocated(func() { equal(t, name, c.offer(bomb), want) }); spent > 32<<20 {
-				t.Errorf("%s: %d bytes cost %d", name, len(bomb), spent)
-			}
-		}
-		for _, name := range []string{"gzip", "lz4", "zstd"} {
-			packed, kind := compress(codecs[name], recordsOf(batch(1, 1<<20)))
-			try(name, seal(repeats, kind, bytes.Repeat(packed, repeats)), tooLarge)
-		}
-		claim := binary.AppendUvarint(nil, 1<<31-1)
-		try("snappy", seal(1, kgo.CodecSnappy, claim), "INVALID_RECORD: 5 bytes of snappy claim to hold more than 110")
+		code, _, _ := strings.Cut(r.dial("a").offer(seal(1, kind, packed)), ":")
+		equal(t, "the error", code, "UNSUPPORTED_COMPRESSION_TYPE")
+		r.wantLogged("use another codec, or real time")
 	})
 }
 
@@ -137,17 +145,16 @@ func FuzzBatch(f *testing.F) {
 	}
 	f.Add(int32(2), int8(kgo.CodecSnappy), xerial.Encode(nil, recordsOf(batch(2, 40))))
 	f.Fuzz(func(t *testing.T, claimed int32, codec int8, records []byte) {
-		bubble(t, Config{}, func(t *testing.T, r *rig) {
-			const latestRecord = -3
-			c, want := r.dial("a"), int64(0)
-			if c.offer(seal(claimed, kgo.CompressionCodecType(codec), records)) == "" {
-				want = int64(claimed)
-			}
-			lookup := r.sample(kmsg.ListOffsets, 7).(*kmsg.ListOffsetsRequest)
-			for _, lookup.Topics[0].Partitions[0].Timestamp = range []int64{1, latestRecord} {
-				call[kmsg.Response](c, lookup)
-			}
-			equal(t, "the log's end", must(r.Topics(t.Context(), topic))[0].Partitions[0].End, want)
-		})
+		r := start(t, Config{InMemory: true})
+		const latestRecord = -3
+		c, want := r.dial("a"), int64(0)
+		if c.offer(seal(claimed, kgo.CompressionCodecType(codec), records)) == "" {
+			want = int64(claimed)
+		}
+		lookup := r.sample(kmsg.ListOffsets, 7).(*kmsg.ListOffsetsRequest)
+		for _, lookup.Topics[0].Partitions[0].Timestamp = range []int64{1, latestRecord} {
+			call[kmsg.Response](c, lookup)
+		}
+		equal(t, "the log's end", must(r.Topics(t.Context(), topic))[0].Partitions[0].End, want)
 	})
 }

@@ -39,7 +39,9 @@ func newEmbedded(f *Front) (*embedded, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &embedded{front: f, store: s, groups: newGroups(f), txns: transactions{staged: map[string]*stagedTxn{}, started: map[string]history.Txn{}}}, nil
+	b := &embedded{front: f, store: s, groups: newGroups(f), txns: transactions{staged: map[string]*stagedTxn{}, started: map[string]history.Txn{}}}
+	b.admission.inspector.InBubble = inVirtualTime()
+	return b, nil
 }
 
 func (b *embedded) nodes() []int32 {

@@ -26,9 +26,16 @@ const MaxExpanded = 100 << 20
 // ErrTooLarge is the fault of a batch that passes MaxExpanded.
 var ErrTooLarge = fmt.Errorf("the batch decompresses to more than the limit of %d MiB", MaxExpanded>>20)
 
-// An Inspector is safe for concurrent use, and its zero value is ready. Each broker
-// needs its own: a decoder made in a synctest bubble cannot be used outside it.
-type Inspector struct{ idle sync.Pool }
+// ErrZstd is the fault of any zstd batch, where [Inspector.InBubble] is set. Whoever
+// opened it with franz-go, as kfake does, would end the process at a later garbage
+// collection, when a finalizer closes the decoder's channel from outside the bubble.
+var ErrZstd = errors.New("franz-go cannot read zstd in a synctest bubble; use another codec, or real time")
+
+// An Inspector is safe for concurrent use, and its zero value is ready.
+type Inspector struct {
+	InBubble bool
+	idle     sync.Pool
+}
 
 // Check says what is wrong with the records in a batch. A batch whose header or
 // checksum is wrong passes, since kfake refuses that as Kafka does.
@@ -37,6 +44,9 @@ func (in *Inspector) Check(raw []byte) error {
 	var batch kmsg.RecordBatch
 	if batch.ReadFrom(raw) != nil || batch.Magic != magic {
 		return nil
+	}
+	if in.InBubble && codecOf(&batch) == kgo.CodecZstd {
+		return ErrZstd
 	}
 	d, ok := in.idle.Get().(*decoders)
 	if !ok {
@@ -50,6 +60,11 @@ func (in *Inspector) Check(raw []byte) error {
 	return err
 }
 
+func codecOf(batch *kmsg.RecordBatch) kgo.CompressionCodecType {
+	const codecBits = 7
+	return kgo.CompressionCodecType(batch.Attributes & codecBits)
+}
+
 // decoders are made on first use, and kept for their buffers.
 type decoders struct {
 	gzip   gzip.Reader
@@ -59,9 +74,8 @@ type decoders struct {
 }
 
 func (d *decoders) walk(batch *kmsg.RecordBatch) error {
-	const codecBits = 7
 	var w walker
-	err := d.expand(&w, kgo.CompressionCodecType(batch.Attributes&codecBits), batch.Records)
+	err := d.expand(&w, codecOf(batch), batch.Records)
 	return cmp.Or(err, w.finish(batch.NumRecords))
 }
 
