@@ -168,6 +168,9 @@ func FuzzRequest(f *testing.F) {
 			}
 		}
 	}
+	for i := range all {
+		f.Add(uint8(i), "", "")
+	}
 	for _, m := range mistakes {
 		seed(m.target, m.body)
 	}

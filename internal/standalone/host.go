@@ -118,10 +118,14 @@ func (h *Host) prepareNext(run *Run) {
 	}
 }
 
+// portOf is zero for an in-memory address, whose port cannot be asked for.
 func portOf(addr string) int {
 	_, text, _ := net.SplitHostPort(addr)
-	port, _ := strconv.Atoi(text)
-	return port
+	port, err := strconv.ParseUint(text, 10, 16)
+	if err != nil {
+		return 0
+	}
+	return int(port)
 }
 
 // Reset ends the run and starts another as the first began. If the history went
