@@ -115,6 +115,9 @@ func TestAnErrorOrOmissionForOnePartitionAtEveryVersion(t *testing.T) {
 			equal(t, what, r.seen(c, req).Topics, []history.TopicMetadata{{Name: topic, Partitions: 3, Leaderless: []int32{1}}})
 			r.inject(faults.Omit("a", topic, 1).Once())
 			equal(t, what, r.seen(c, req).Topics, []history.TopicMetadata{{Name: topic, Partitions: 2}})
+			offline := r.inject(faults.Leaderless(topic, 1))
+			equal(t, what, r.seen(c, req).Topics, []history.TopicMetadata{{Name: topic, Partitions: 3, Leaderless: []int32{1}}})
+			offline.Remove()
 		})
 	})
 }

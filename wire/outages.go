@@ -125,7 +125,8 @@ func (x *exchange) sufferOutages(phase faults.Phase) error {
 	case x.key == kmsg.Fetch, before && (x.key == kmsg.Produce || x.key == kmsg.ListOffsets || x.key == kmsg.OffsetForLeaderEpoch):
 		x.failLeaderless(x.askedAbout(func(shape.Partition) bool { return true }), kerr.NotLeaderForPartition.Code, before)
 	case !before && (x.key == kmsg.Metadata || x.key == kmsg.DescribeTopicPartitions):
-		x.failLeaderless(shape.Partitions(x.resp), kerr.LeaderNotAvailable.Code, before)
+		// A copy names its topics as the failure will find them: with no id at an old version.
+		x.failLeaderless(shape.Partitions(x.copyOf(x.resp)), kerr.LeaderNotAvailable.Code, before)
 	}
 	return nil
 }
