@@ -18,7 +18,11 @@ import (
 )
 
 // Case is a scenario whose tags say which clients it suits; see cases/README.md.
-type Case struct{ scenario.Scenario }
+type Case struct {
+	scenario.Scenario
+	// excused are checks that the client is known to violate here.
+	excused []string
+}
 
 const (
 	tagFatal         = "fatal"
@@ -63,7 +67,7 @@ func must[T any](value T, err error) T {
 }
 
 func parse(name, text string) Case {
-	c := Case{must(scenariofile.Parse(name, []byte(text)))}
+	c := Case{Scenario: must(scenariofile.Parse(name, []byte(text)))}
 	c.Name = name
 	return c
 }
@@ -94,7 +98,7 @@ func Load(file string) (Case, error) {
 	if err == nil && len(s.Expect.Violated)+len(s.Expect.Hazards)+len(s.Expect.NoHazards) > 0 {
 		err = fmt.Errorf("%s: a case cannot expect violations or hazards; play it with \"fakebroker run\"", file)
 	}
-	return Case{s}, err
+	return Case{Scenario: s}, err
 }
 
 // matches reports whether a pattern, in which * and ? are wildcards, names the

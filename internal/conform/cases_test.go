@@ -80,7 +80,7 @@ func TestDurationsStretchWithTheClientsTimer(t *testing.T) {
 	if got := outage(fitted); got != 58500*time.Millisecond {
 		t.Errorf("an outage of 1.3 sessions of 45s lasts %s", got)
 	}
-	if got := outage(s.fit(Case{fitted})); got != outage(fitted) {
+	if got := outage(s.fit(Case{Scenario: fitted})); got != outage(fitted) {
 		t.Errorf("fitted a second time, it lasts %s", got)
 	}
 	if got := outage(c.Scenario); got != 2600*time.Millisecond {

@@ -119,7 +119,7 @@ func (s *session) prepare(ctx context.Context) []*trial {
 		for _, f := range c.features(s.client.protocol) {
 			t.skipped = cmp.Or(t.skipped, missing[f])
 		}
-		t.Scenario = s.fit(c)
+		t.Case = s.Expected.allow(Case{Scenario: s.fit(c)})
 		trials = append(trials, t)
 	}
 	return trials

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/fakebroker/faults"
 	"example.com/fakebroker/internal/member"
 	"example.com/fakebroker/report"
 	"example.com/fakebroker/scenario"
@@ -65,6 +66,19 @@ func TestABugIsFoundByTheSuiteAndCounted(t *testing.T) {
 	wantText(t, text, "FAIL membership/join-and-leave", "[failed 2 of 2] one-owner-per-partition", "Why: A second member joins")
 	if evidence := outcome.Evidence["membership/join-and-leave"]; evidence == nil || !evidence.Failed("one-owner-per-partition") {
 		t.Errorf("the evidence is %v", evidence)
+	}
+}
+
+func TestAnExcusedCheckDoesNotHideAnother(t *testing.T) {
+	t.Parallel()
+	for check, want := range map[string]string{"one-owner-per-partition": "known membership/follows", "commits-never-rewind": "FAIL membership/follows"} {
+		t.Run(check, func(t *testing.T) {
+			t.Parallel()
+			c := named(t, "follows-another-library")[0]
+			c.Steps = []scenario.Step{scenario.Start("a"), scenario.Await(scenario.Stable), scenario.Start("peer"), scenario.AwaitStep("peer", faults.Assigned), scenario.Stop("peer")}
+			_, text := run(t, Config{Consumer: blackBox(member.Config{Bug: member.AssignsTwice}), Cases: []Case{c}, Expected: Expected{{pattern: "*", check: check}}})
+			wantText(t, text, want)
+		})
 	}
 }
 

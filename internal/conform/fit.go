@@ -65,9 +65,20 @@ func (s *session) fit(c Case) scenario.Scenario {
 		if step.Await != nil && step.Await.Step == faults.Committing && fitted.Promises.Commits == history.CommitsNever {
 			step.Await.Step = faults.Delivered
 		}
+		if step.Await != nil && !c.has(tagFatal) {
+			step.Await.Timeout = cmp.Or(step.Await.Timeout, patience(fitted))
+		}
 		fitted.Steps[i] = step
 	}
 	return fitted
+}
+
+// patience outlasts the checks' longest bound, so that a fault that stands is not
+// healed before a client that is stuck on it can be convicted.
+func patience(s scenario.Scenario) scenario.Duration {
+	const rounds, grace = 6, 2 * time.Second
+	p := s.Promises
+	return 3*s.Defaults.SessionTimeout + scenario.Duration(p.Backoff+p.MetadataRefresh+(rounds+1)*(p.Heartbeat+p.PollGap+max(p.Grace, grace)))
 }
 
 // promisesFor follows the timings that the case hands the client.

@@ -3,6 +3,7 @@ package conform
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,6 +41,7 @@ func judge(c Case, result *scenario.Result, err error) verdict {
 		return verdict{report.Failed, kind + ": " + reason, kind, slices.Contains(timeless, kind), result}
 	}
 	exit := slices.IndexFunc(result.Exits, func(e scenario.Exit) bool { return !isPeer(c.Scenario, e.Client) })
+	excused := slices.IndexFunc(result.Checks.Violations(), func(f assertions.Finding) bool { return slices.Contains(c.excused, f.Kind) })
 	unmet := result.Checks.Outcome(assertions.FaultsFired().Name)
 	struck := unmet.Verdict == assertions.Held || !strings.Contains(unmet.Reason, "never fired")
 	switch {
@@ -51,6 +53,8 @@ func judge(c Case, result *scenario.Result, err error) verdict {
 		return fail("exited", result.Exits[exit].Client+" ended by itself: "+lastWords(result.Exits[exit].Why))
 	case result.Failed(scenario.StopTimedOut):
 		return fail("hung", "it did not end when it was asked to stop")
+	case excused >= 0:
+		v.status, v.kind = report.ExpectedFailure, result.Checks.Violations()[excused].Kind
 	case exit >= 0 && struck:
 		v.status, v.reason = report.Passed, "it exited, as it may"
 	case c.has(tagFatal) && struck && result.Failed(scenario.WaitTimedOut):
@@ -94,11 +98,13 @@ func firstLine(text string) string {
 	return strings.TrimSuffix(line, "; it printed:")
 }
 
-// lastWords are an exit's status and the last line of its output that is no event.
+var complaint = regexp.MustCompile(`(?i)^([^{].*)?(error|fatal|exception|panic|fail|denied)`)
+
+// lastWords are an exit's status, and the last line of output that looks like its cause.
 func lastWords(why string) string {
 	lines := strings.Split(why, "\n")
 	for _, line := range slices.Backward(lines[1:]) {
-		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "{") && !strings.HasPrefix(line, "at ") {
+		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "at ") && complaint.MatchString(line) {
 			return firstLine(why) + ", after " + line
 		}
 	}

@@ -64,7 +64,7 @@ func TestJudge(t *testing.T) {
 		{tagFatal, scenario.Result{Checks: missed, Failures: waited, Exits: exits}, report.Inconclusive, "wait-timed-out"},
 	} {
 		test.result.Scenario = scenario.Scenario{Tags: []string{test.tag}, Clients: []scenario.Client{{Name: "a"}, {Name: "peer", Builtin: true}}}
-		if got := judge(Case{test.result.Scenario}, &test.result, nil); got.status != test.status || !strings.Contains(got.reason, test.reason) {
+		if got := judge(Case{Scenario: test.result.Scenario}, &test.result, nil); got.status != test.status || !strings.Contains(got.reason, test.reason) {
 			t.Errorf("got %s (%s), want %s (%s)", got.status, got.reason, test.status, test.reason)
 		}
 	}

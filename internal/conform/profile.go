@@ -47,7 +47,7 @@ func (s *session) adopt(asked scenario.Protocol, seen *observed, header history.
 
 	s.client = p
 	s.runner.Peer = peer{cmp.Or(append(p.assignors, "")...), p.protocol}
-	s.runner.MaxQuiet = 2*time.Minute + p.promises.Backoff + 3*p.session
+	s.runner.MaxQuiet = time.Minute + 2*time.Duration(patience(s.fit(Case{})))
 	return nil
 }
 
@@ -80,7 +80,7 @@ func (p *profile) promise(verifiable bool) {
 	made.ReportsProcessed = made.ReportsProcessed || verifiable
 	made.CommitInterval = 2 * p.commit
 	made.MetadataRefresh = 2 * p.refresh
-	made.PollGap = cmp.Or(made.PollGap, max(500*time.Millisecond, 2*min(period(gaps(p.deliveries, 0)), p.session)))
+	made.PollGap = cmp.Or(made.PollGap, max(3*time.Second, 2*min(period(gaps(p.deliveries, 0)), p.session)))
 	// A clean run cannot show it. Libraries wait 30 s for a reply, and back off for up to 10 s.
 	made.Backoff = cmp.Or(made.Backoff, min(3*p.session, 30*time.Second)+min(p.session/2, 10*time.Second))
 	switch {

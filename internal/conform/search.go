@@ -22,7 +22,7 @@ const (
 )
 
 // sweptStory takes two members through each thing that a group does.
-var sweptStory = Case{scenario.Scenario{
+var sweptStory = Case{Scenario: scenario.Scenario{
 	Topics:  []scenario.Topic{{Name: "orders", Partitions: 4}},
 	Brokers: 2,
 	Clients: []scenario.Client{{Name: "a"}, {Name: "b"}},
@@ -41,11 +41,13 @@ func (s *session) search(ctx context.Context) (suspects []*trial, note string) {
 	s.Progress("searching: a clean run to sweep")
 	swept := s.sweep(limited)
 	played, kinds := map[string]int{}, map[string]int{}
-	var held, failed int
+	var held, failed, known int
 	s.pool.play(limited, s.candidates(swept), func(t *trial) {
 		family, _, _ := strings.Cut(t.Name, "/")
 		played[family]++
 		switch {
+		case t.known != "":
+			known++
 		case t.passes > 0:
 			held++
 		case t.worst.status == report.Failed:
@@ -59,8 +61,8 @@ func (s *session) search(ctx context.Context) (suspects []*trial, note string) {
 	s.decide(ctx, suspects)
 	slices.SortFunc(suspects, func(a, b *trial) int { return strings.Compare(a.Name, b.Name) })
 	total := played[sweepFamily] + played[randomFamily]
-	return suspects, fmt.Sprintf("Searched for %s with seed %d: %d of the sweep's %d scenarios and %d random ones; %d held, %d failed (%d listed), %d showed neither.",
-		s.Budget, s.Seed, played[sweepFamily], len(swept), played[randomFamily], held, failed, len(suspects), total-held-failed)
+	return suspects, fmt.Sprintf("Searched for %s with seed %d: %d of the sweep's %d scenarios and %d random ones; %d held, %d failed (%d listed), %d failed as expected, %d showed neither.",
+		s.Budget, s.Seed, played[sweepFamily], len(swept), played[randomFamily], held, failed, len(suspects), known, total-held-failed-known)
 }
 
 // sweep returns each fault at each request of both members, in the seed's order.
@@ -80,13 +82,13 @@ func (s *session) sweep(ctx context.Context) []scenario.Scenario {
 }
 
 func (s *session) candidates(swept []scenario.Scenario) iter.Seq[*trial] {
-	base := Case{scenario.Scenario{Description: "Drawn at random from what deploys, networks and brokers do to a group."}}
+	base := Case{Scenario: scenario.Scenario{Description: "Drawn at random from what deploys, networks and brokers do to a group."}}
 	generator := scenario.Generator{Seed: s.Seed, Base: s.fit(base), MaxClients: 3}
 	if s.lacks(sweptStory) != "" {
 		generator.MaxClients = 1
 	}
 	playable := func(story scenario.Scenario) bool {
-		return s.lacks(Case{story}) == "" && !slices.ContainsFunc(story.Steps, func(step scenario.Step) bool {
+		return s.lacks(Case{Scenario: story}) == "" && !slices.ContainsFunc(story.Steps, func(step scenario.Step) bool {
 			return s.client.refresh == 0 && step.Inject != nil && (step.Inject.Effect.AddPartitions != nil || step.Inject.Effect.Leaderless != nil)
 		})
 	}
@@ -100,7 +102,7 @@ func (s *session) candidates(swept []scenario.Scenario) iter.Seq[*trial] {
 				next = append(next, swept[n])
 			}
 			for _, story := range next {
-				if playable(story) && !yield(&trial{Case: Case{story}, least: 1}) {
+				if playable(story) && !yield(&trial{Case: s.Expected.allow(Case{Scenario: story}), least: 1}) {
 					return
 				}
 			}

@@ -18,8 +18,10 @@ type trial struct {
 
 	runs, passes, failures int
 	took                   time.Duration
-	// lastPass, and the first run of the worst kind.
-	lastPass, worst verdict
+	// passedAs is how it last passed, and known an excused check that it violated.
+	passedAs, known string
+	// worst is the first run of the worst kind.
+	worst verdict
 }
 
 // mostRuns is how many it may take to tell a failure from a starved machine.
@@ -31,7 +33,9 @@ func (t *trial) add(v verdict, took time.Duration) {
 	case report.Skipped:
 		t.skipped = v.reason
 	case report.Passed:
-		t.passes, t.lastPass = t.passes+1, verdict{status: v.status, reason: v.reason}
+		t.passes, t.passedAs = t.passes+1, v.reason
+	case report.ExpectedFailure:
+		t.passes, t.known = t.passes+1, v.kind
 	case report.Failed:
 		if t.failures++; t.failures == 1 || v.proven && !t.worst.proven {
 			t.worst = v
@@ -73,11 +77,14 @@ func (t *trial) conclude() (report.Case, *scenario.Result) {
 		row.Status, row.Reason = report.Inconclusive, "not confirmed: "+t.worst.reason
 	case !t.acquitted():
 		row.Status, row.Reason = report.Inconclusive, t.worst.reason
+	case t.known != "":
+		row.Status, row.Reason = report.ExpectedFailure, t.known
+		return row, nil
 	case t.failures > 0:
 		row.Status, row.Reason = report.Passed, "once, and not again: "+t.worst.reason
 		return row, t.worst.result
 	default:
-		row.Status, row.Reason = report.Passed, t.lastPass.reason
+		row.Status, row.Reason = report.Passed, t.passedAs
 		return row, nil
 	}
 	if result := t.worst.result; result != nil && result.Checks != nil {

@@ -15,7 +15,7 @@ scenario: |
     - wait: 2300ms
     - await: stable
 rows:
-  late/join: {match: "apis: JoinGroup, step: releasing", what: the reply to JoinGroup}
+  late/join: {match: "apis: JoinGroup", what: the reply to a first JoinGroup}
   late/assignment: {match: "step: assigned", what: an assignment}
   late/offset-fetch: {match: "apis: OffsetFetch", what: the stored offsets}
   late/commit: {match: "step: committing", what: the reply to a commit}

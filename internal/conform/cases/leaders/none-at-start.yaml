@@ -7,6 +7,11 @@ topics: [{name: orders, partitions: 3}]
 clients: [a]
 steps:
   - produce: {partition: 0, rate: 20}
+  # A first life shows the client's timeouts, from which the bounds follow.
+  - start: a
+  - await: stable
+  - stop: a
+  - await: {until: stable, members: 0}
   - inject: {name: offline, effect: {leaderless: {topic: orders, partition: 1}}}
   - start: a
   - await: {step: delivered, client: a}
