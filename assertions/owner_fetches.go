@@ -55,7 +55,7 @@ func judgeClaimsEnd(q *Inquiry, claim *replay.Claim) {
 	if !claim.Released || claim.Vague {
 		return
 	}
-	unclaimed := replay.Span{From: claim.To, To: claim.Life.To}
+	unclaimed := replay.Span{From: claim.To, To: min(claim.Life.To, s.Topic.To)}
 	if next := replay.Since(r.Claims, claim.To, func(c *replay.Claim) time.Duration { return c.From }); len(next) > 0 {
 		unclaimed.To = min(unclaimed.To, next[0].From)
 	}
@@ -73,6 +73,7 @@ func judgeClaimsEnd(q *Inquiry, claim *replay.Claim) {
 func judgeNotice(q *Inquiry, claim *replay.Claim, notice *replay.Notice) {
 	s, b := claim.Slot, &claim.Slot.Group.Bounds
 	out, told := notice.Clip(claim.Span), "had three commits refused for not being a member"
+	cure := "Take UNKNOWN_MEMBER_ID, ILLEGAL_GENERATION and fencing errors, on any request, as the loss of every partition."
 	switch notice.Kind {
 	case replay.HeartbeatRefused:
 		lapse, overdue := s.Group.Calm.Overdue(out, replay.Limit{Time: b.PollGap + b.Grace})
@@ -82,12 +83,13 @@ func judgeNotice(q *Inquiry, claim *replay.Claim, notice *replay.Notice) {
 		out.From, told = lapse.Due, "was told by a heartbeat that it was out"
 	case replay.SessionLapsed:
 		out.From, told = notice.From+b.Session+b.PollGap+b.Grace, "had no successful heartbeat for a whole session, and promised to fence itself"
+		cure = "Give up every partition once a session timeout has passed since the last successful heartbeat."
 	}
 	if fetches := newFetches(q, claim.Reader, out, b.Grace); fetches != nil {
 		last := min(replay.LastReceived(replay.Last(fetches)), out.To)
 		q.convict(at(s, last, blameClaimant(claim), append(fetches, notice.Evidence...)...).
 			saying("%s %s. It did not rejoin, and was still fetching %s %s later.", claim.Consumer.Client.Name, told, s.Partition, rounded(last-notice.From)).
-			cured("Take UNKNOWN_MEMBER_ID, ILLEGAL_GENERATION and fencing errors, on any request, as the loss of every partition."))
+			cured(cure))
 	}
 }
 
@@ -101,7 +103,7 @@ func judgeNeverGranted(q *Inquiry, c *replay.Consumer) {
 			continue
 		}
 		for _, member := range c.Subscribed {
-			member.From = max(member.From, c.Joins[0].At)
+			member = member.Clip(replay.Span{From: c.Joins[0].At, To: s.Topic.To})
 			if fetches := newFetches(q, r, member, c.Group.Bounds.Grace); fetches != nil && s.Wanted.Has(replay.Last(fetches).At) {
 				q.convict(at(s, replay.Last(fetches).At, Blame{Client: c.Client.Name}, fetches...).
 					saying("%s kept fetching %s, which it was never given.", c.Client.Name, s.Partition).

@@ -56,6 +56,8 @@ func cureFor(d replay.Debt) string {
 		return "Fetch every assigned partition, and retry what fails on the way. If the client died, shorten its session timeout."
 	case replay.StepInclude:
 		return "The leader must assign all partitions of every member's topics, and rejoin when any of those topics changes."
+	case replay.StepRound:
+		return "Kafka does this to any client. Have a static member ask for one rebalance after it restarts, as Java's enforceRebalance does."
 	case replay.StepJoin:
 		return "Keep retrying the join, and look the coordinator up again after an error."
 	}
@@ -66,7 +68,7 @@ func coordinatorCure(upstream bool) string {
 	if upstream {
 		return "None in the client. Look in the brokers' logs at this time, for a truncation or an unclean election in __consumer_offsets."
 	}
-	return "None in the client. This is a bug in fakebroker's coordinator or in this check; report it with the history."
+	return "None in the client. Unless docs/trust.md lists it as Kafka's own, this is a bug in fakebroker: report it with the history."
 }
 
 // at begins a finding about a partition.

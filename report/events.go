@@ -73,7 +73,7 @@ func markOf(e *history.Event) markKind {
 		}
 	case e.Act != nil:
 		return actMarks[e.Act.Kind]
-	case e.Fault != nil && (e.Fault.Kind == history.FaultHit && e.Client != "" || e.Fault.Kind == history.RecorderStalled):
+	case e.Fault != nil && (e.Fault.Kind == history.FaultHit && e.Client != "" || e.Fault.Kind == history.RecorderStalled && e.Fault.Lasts > history.PauseFloor):
 		return markFault
 	case e.Topic != nil && (e.Topic.Incarnation > 1 || e.Topic.Kind != history.TopicCreated && e.Topic.Kind != history.TopicFound):
 		return markNote

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"runtime"
 	"time"
 
 	"example.com/fakebroker/history"
@@ -8,8 +9,8 @@ import (
 
 const (
 	watchdogTick = 50 * time.Millisecond
-	// minStall is the shortest stall that is recorded. Checks ignore those too short to matter to them.
-	minStall = 250 * time.Millisecond
+	// minStall is the shortest stall that is recorded. Short ones add up.
+	minStall = 25 * time.Millisecond
 )
 
 // startWatchdog records the times when this process did not get to run, so that
@@ -27,6 +28,8 @@ func (f *Front) startWatchdog() {
 				return
 			case <-ticker.C:
 			}
+			// A goroutine that a timer wakes jumps the queue in which those woken by the network wait.
+			runtime.Gosched()
 			now := time.Now()
 			f.noteStall(now.Sub(last) - watchdogTick)
 			last = now

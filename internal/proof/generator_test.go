@@ -24,7 +24,7 @@ func (c cast) generator() scenario.Generator {
 	return scenario.Generator{
 		Vary:    c.vary,
 		Moves:   append(scenario.DefaultMoves(), moreMoves()...),
-		Weights: map[string]int{"recreate-topic": 1, "advance-log-start": 1},
+		Weights: map[string]int{"advance-log-start": 1},
 	}
 }
 
@@ -116,11 +116,18 @@ func moreMoves() []scenario.Move {
 		move("omit", 1, func(v victim) []scenario.Step {
 			return v.inject(faults.Omit(v.Name, v.topic, 0, one(v.t, history.APIFetch, history.APIOffsetFetch)).Once())
 		}),
+		// The default move may set this off in the middle of the test's own write.
+		move("recreate-now", 1, func(v victim) []scenario.Step { return []scenario.Step{latency(time.Second), scenario.Inject(faults.RecreateTopic(v.topic))} }),
 		move("delete-topic", 1, func(v victim) []scenario.Step {
 			create := faults.CreateTopic(v.topic, v.w.Partitions(v.topic))
-			return []scenario.Step{scenario.Inject(faults.DeleteTopic(v.topic)), scenario.Wait(v.outage), scenario.Inject(create)}
+			return []scenario.Step{latency(v.outage + time.Second), scenario.Inject(faults.DeleteTopic(v.topic)), scenario.Wait(v.outage), scenario.Inject(create)}
 		}),
 	}
+}
+
+// latency lets virtual time pass while franz-go fetches a deleted topic with no backoff.
+func latency(d time.Duration) scenario.Step {
+	return scenario.Inject(faults.DelayPolls("", 20*time.Millisecond).For(d))
 }
 
 func (v victim) api() history.API {

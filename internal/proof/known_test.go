@@ -1,14 +1,17 @@
 package proof
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
+	"testing"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"example.com/fakebroker/assertions"
 	"example.com/fakebroker/history"
 	"example.com/fakebroker/scenario"
+	"example.com/fakebroker/scenario/scenariofile"
 )
 
 // explain says why a run of correct clients did not hold, if that is no false alarm.
@@ -21,10 +24,10 @@ func explain(result *scenario.Result) string {
 		}
 		return ""
 	}
-	// A member removed from a group that then turns classic is told that there is
-	// no such group, and Kafka's own consumer gives up on that too.
+	// While a group changes protocol, Kafka may answer a KIP-848 heartbeat with
+	// either of these errors, on which its own consumer gives up too.
 	if slices.ContainsFunc(result.Failures, func(f scenario.Failure) bool {
-		return f.Kind != scenario.ClientExited || !strings.Contains(f.Text, kerr.GroupIDNotFound.Message)
+		return f.Kind != scenario.ClientExited || !strings.Contains(f.Text, kerr.GroupIDNotFound.Message) && !strings.Contains(f.Text, kerr.UnknownServerError.Message)
 	}) {
 		return ""
 	}
@@ -54,13 +57,23 @@ var knownBugs = []knownBug{
 		})
 		return f.Kind == assertions.CommitsCatchUp().Name && isFranzGo(r, f) && stale >= 5
 	}},
+	{"kafka-go-commits-what-it-gave-up", func(_ *scenario.Result, f assertions.Finding) bool {
+		return isKafkaGo() && f.Kind == assertions.OnlyTheOwnerCommits().Name
+	}},
+	{"kafka-go-misses-new-partitions", func(_ *scenario.Result, f assertions.Finding) bool {
+		grown := slices.ContainsFunc(f.Evidence, func(e *history.Event) bool { return e.Topic != nil && e.Topic.Kind == history.TopicGrown })
+		return isKafkaGo() && f.Kind == assertions.EveryPartitionGetsAnOwner().Name && grown
+	}},
 	{"kafka-upgrade-drops-a-round", func(r *scenario.Result, f assertions.Finding) bool {
-		return f.Blame.Coordinator && lastRoundEndedInConversion(r, f.Group)
+		return f.Blame.Coordinator && sinceLastRound(r, f.Group, history.GroupMigrated)
+	}},
+	{"kafka-static-restart-drops-a-round", func(r *scenario.Result, f assertions.Finding) bool {
+		return f.Blame.Coordinator && sinceLastRound(r, f.Group, history.MemberReplaced)
 	}},
 }
 
 func isFranzGo(r *scenario.Result, f assertions.Finding) bool {
-	return slices.ContainsFunc(r.Scenario.Clients, func(c scenario.Client) bool { return c.Name == f.Blame.Client && c.Builtin })
+	return r.Scenario.Defaults.Builtin || slices.ContainsFunc(r.Scenario.Clients, func(c scenario.Client) bool { return c.Name == f.Blame.Client && c.Builtin })
 }
 
 func exchanges(r *scenario.Result, match func(*history.Event, *history.Exchange) bool) (n int) {
@@ -76,13 +89,14 @@ func failed(x *history.Exchange, with ...*kerr.Error) bool {
 	return x.Reply != nil && slices.ContainsFunc(x.Reply.Partitions, func(p history.PartitionData) bool { return p.Error.Is(with...) })
 }
 
-func lastRoundEndedInConversion(r *scenario.Result, group string) (converted bool) {
+// sinceLastRound reports whether something happened that no rebalance followed.
+func sinceLastRound(r *scenario.Result, group string, kind history.CoordinatorKind) (happened bool) {
 	for _, e := range r.History.Events {
-		if c := e.Coordinator; c != nil && e.Group == group && (c.Kind == history.RebalanceStarted || c.Kind == history.GroupMigrated) {
-			converted = c.Kind == history.GroupMigrated
+		if c := e.Coordinator; c != nil && e.Group == group && (c.Kind == history.RebalanceStarted || c.Kind == kind) {
+			happened = c.Kind == kind
 		}
 	}
-	return converted
+	return happened
 }
 
 // spinsOnADeletedTopic recognises fetches with no backoff, which stop virtual time.
@@ -91,3 +105,43 @@ func spinsOnADeletedTopic(r *scenario.Result) bool {
 		return x.API == history.APIFetch && failed(x, kerr.UnknownTopicOrPartition, kerr.UnknownTopicID, kerr.InconsistentTopicID)
 	}) > 5000
 }
+
+// Each file in testdata is the smallest scenario for what its name says.
+func TestKnownBugsStillShow(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/*.yaml")
+	for _, path := range paths {
+		s, err := scenariofile.Load(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Run(s.Name, func(t *testing.T) {
+			t.Parallel()
+			result := playKnown(t, s)
+			if result.Verdict != assertions.Held || len(s.Expect.Violated) > 0 && explain(result) != s.Name {
+				t.Errorf("taken for %q:\n%s\n%s", explain(result), result, saved(result, s.Name))
+			}
+			t.Logf("\n%s", result)
+		})
+	}
+}
+
+func playKnown(t *testing.T, s scenario.Scenario) *scenario.Result {
+	runner := scenario.Runner{VirtualTime: t}
+	switch {
+	case strings.HasPrefix(s.Name, "kafka-go"):
+		if runner = (scenario.Runner{Consumer: adapterCommand()}); !isKafkaGo() {
+			t.Skip("set -adapter to kafka-go's")
+		}
+	case !strings.HasPrefix(s.Name, "franz-go"):
+		return play(t, Consumer{}, s)
+	case !scenario.HasVirtualTime:
+		t.Skip("franz-go needs -tags synctests in virtual time")
+	}
+	result, err := runner.Run(t.Context(), s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func isKafkaGo() bool { return strings.Contains(*adapter, "kafka-go") }

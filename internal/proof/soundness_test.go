@@ -46,10 +46,12 @@ func TestCorrectClientsAreNeverFlaggedInRealTime(t *testing.T) {
 	}
 	runner, g := scenario.Runner{Consumer: Consumer{}}, cast{franzGo: true}.generator()
 	if *adapter != "" {
-		runner.Consumer, g = scenario.Command{Args: strings.Fields(*adapter)}, adapterGenerator()
+		runner.Consumer, g = adapterCommand(), adapterGenerator()
 	}
 	requireNoAlarm(t, runner, drawn(g, *realRuns))
 }
+
+func adapterCommand() scenario.Command { return scenario.Command{Args: strings.Fields(*adapter)} }
 
 // adapterGenerator keeps to the timings and features that every adapter has.
 func adapterGenerator() scenario.Generator {

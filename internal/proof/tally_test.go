@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -17,12 +18,12 @@ import (
 type tally struct {
 	t        *testing.T
 	counts   map[string]int
-	held     int
+	judged   int
 	coverage scenario.Coverage
 }
 
 // newTally logs its counts when the test ends. Runs that judge nothing prove
-// nothing, so it also requires that nearly all held.
+// nothing, so it also requires that nearly all came to a verdict.
 func newTally(t *testing.T) *tally {
 	c := &tally{t: t, counts: map[string]int{}}
 	t.Cleanup(func() {
@@ -31,8 +32,8 @@ func newTally(t *testing.T) *tally {
 			fmt.Fprintf(&b, "\n%6d  %s", c.counts[key], key)
 		}
 		t.Logf("%s\n%s", &b, &c.coverage)
-		if c.held < c.coverage.Runs*9/10 {
-			t.Errorf("only %d of %d runs held", c.held, c.coverage.Runs)
+		if c.judged < c.coverage.Runs*9/10 {
+			t.Errorf("only %d of %d runs came to a verdict", c.judged, c.coverage.Runs)
 		}
 	})
 	return c
@@ -51,12 +52,14 @@ func (c *tally) add(result *scenario.Result, err error) {
 		outcome = "not played"
 		c.t.Errorf("%s: %v\n%s\n%s", name, err, result.Scenario, saved(result, name))
 	case result.Verdict == assertions.Held:
-		c.held++
 	case explain(result) != "":
 		outcome += " (" + explain(result) + ")"
 		c.t.Logf("%s: %s", name, outcome)
 	default:
 		c.t.Errorf("%s: %s\n%s\n%s\n%s", name, outcome, result.Scenario, result, saved(result, name))
+	}
+	if result.Verdict != assertions.Inconclusive {
+		c.judged++
 	}
 	c.counts["verdict: "+outcome]++
 	c.counts["protocol: "+string(result.Scenario.Defaults.Protocol)]++
@@ -76,7 +79,7 @@ func players(result *scenario.Result) string {
 		case client.Builtin:
 			kinds["franz-go"] = true
 		default:
-			kinds[cmp.Or(*adapter, "members")] = true
+			kinds[path.Base(cmp.Or(*adapter, "members"))] = true
 		}
 	}
 	return strings.Join(slices.Sorted(maps.Keys(kinds)), " and ")

@@ -18,6 +18,7 @@ const (
 	StepInclude Step = "assign the partition, as the leader"
 	StepJoin    Step = "join with its subscription"
 	StepExpire  Step = "remove a member that had gone silent"
+	StepRound   Step = "start the round that a static member owed when it was replaced"
 	StepPassOn  Step = "pass on what the leader had assigned"
 	StepAnswer  Step = "answer or assign"
 )
@@ -132,12 +133,28 @@ func (s *Slot) assigner(during Span) Debt {
 	switch {
 	case subscriber != nil && !joined:
 		return Debt{Span: during, Consumer: subscriber, Step: StepJoin, Event: Last(Before(subscriber.Joins, at, EventTime))}
-	case round != nil && !round.serverSide && round.Leader != nil && round.Assignment != nil:
+	case round != nil && s.orphanedBy(round, at) != nil:
+		return Debt{Span: during, Step: StepRound, Event: s.orphanedBy(round, at).Ended}
+	case round != nil && !g.assigns.Has(at) && round.Leader != nil && round.Assignment != nil:
 		return Debt{Span: during, Member: round.Leader, Step: StepInclude, Event: round.Assignment}
 	case round != nil:
 		return Debt{Span: during, Step: StepAnswer, Event: round.Event}
 	}
 	return Debt{Span: during, Step: StepAnswer}
+}
+
+// orphanedBy returns the static member that was to follow a round with another,
+// and was replaced first. Its successor cannot know, and Kafka starts none.
+func (s *Slot) orphanedBy(round *Round, at Time) *Member {
+	replaced := func(m *Member) bool { return m != nil && m.Cause == CauseReplaced && m.To > round.From && m.To < at }
+	last := Last(Before(s.Grants, at, func(g *Grant) Time { return g.From }))
+	switch {
+	case last != nil && last.Withdrawn != nil && last.To == last.Member.To && replaced(last.Member):
+		return last.Member
+	case replaced(round.Leader) && s.Born() > round.From && s.Born() < round.Leader.To:
+		return round.Leader
+	}
+	return nil
 }
 
 // Subscriber returns a consumer that wanted a topic at a time, if possible one

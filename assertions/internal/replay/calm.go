@@ -33,6 +33,7 @@ type Window struct {
 	// settleFrom and resumeFrom are when the group, and when a lone client, has
 	// had time to get over every earlier disturbance.
 	settleFrom, resumeFrom Time
+	stalled                Spans
 }
 
 // Calm is a group's undisturbed time.
@@ -68,9 +69,9 @@ type Lapse struct {
 // Due returns when a limit that began at a time runs out in this window.
 func (w Window) Due(since Time, limit Limit) Time {
 	if limit.Settling {
-		return max(since, w.From, w.settleFrom) + limit.Time
+		return afterRunning(w.stalled, max(since, w.From, w.settleFrom), limit.Time)
 	}
-	return max(since, w.From, w.resumeFrom) + limit.Time
+	return afterRunning(w.stalled, max(since, w.From, w.resumeFrom), limit.Time)
 }
 
 // Due returns when a limit that began at a time runs out, if nothing else happens.
@@ -92,21 +93,9 @@ func (c *Calm) Overdue(wait Span, limit Limit) (Lapse, bool) {
 	return Lapse{}, false
 }
 
-func spanEnd(s Span) Time { return s.To }
-
 func (g *Group) findCalm() {
 	m, b := g.model, &g.Bounds
-	all := slices.Concat(g.disturbances, m.disturbances, g.topicDisturbances())
-	// A starved process runs in fits and starts, so stalls close together add up.
-	for _, spell := range union(slices.Clone(m.stalls), b.Grace/2) {
-		var lost Time
-		for _, stall := range Before(Since(m.stalls, spell.From+1, spanEnd), spell.To+1, spanEnd) {
-			lost += stall.Length()
-		}
-		if lost > b.Grace/2 {
-			all = append(all, disturbance{spell, byFault})
-		}
-	}
+	all := slices.Concat(g.disturbances, m.disturbances, g.topicDisturbances(), m.starvation(b.Grace))
 	var byKind [byFault + 1][]Span
 	for _, d := range all {
 		byKind[d.kind] = append(byKind[d.kind], d.Span)
@@ -121,7 +110,7 @@ func (g *Group) findCalm() {
 		}
 	}
 	slices.SortFunc(all, func(a, b disturbance) int { return cmp.Compare(a.From, b.From) })
-	var next Window
+	next := Window{stalled: m.stalled}
 	for _, d := range all {
 		if d.From > next.From {
 			next.To = d.From

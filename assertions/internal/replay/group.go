@@ -44,6 +44,7 @@ type Group struct {
 
 	// serverSide is set while it is a KIP-848 group.
 	serverSide bool
+	assigns    Spans // when it was one
 	// downgraded is set from a conversion to classic until the next barrier.
 	// Kafka then stores each member's target, and forgets what it holds.
 	downgraded bool

@@ -114,6 +114,9 @@ func (g *Group) setServerSide(serverSide bool, e *Event, at Time) {
 	unsettled := g.downgraded || round != nil && round.To == Never
 	g.downgraded = !serverSide && len(g.live) > 0
 	g.serverSide, g.leader, g.atEpoch, g.departed = serverSide, nil, 0, nil
+	if endOpen(g.assigns, at); serverSide {
+		g.assigns.Add(Span{at, Never})
+	}
 	g.seen.migrated = g.seen.migrated || len(g.live) > 0
 	for _, member := range g.live {
 		member.epoch = -1

@@ -35,8 +35,9 @@ func (g *Group) findLosses() {
 		if next := Since(c.Joins, member.To, EventTime); len(next) > 0 && next[0].At < loss.Silence.To {
 			loss.Silence.To, until = next[0].At, next[0].At
 		}
-		loss.Proven = member.Cause != CauseEvicted && member.join == nil && loss.Silence.Length() > g.Bounds.Heartbeat+g.Bounds.Grace &&
-			c.Shown(Span{loss.Silence.From, member.To})
+		timer := Span{loss.Silence.From, member.To}
+		loss.Proven = member.Cause != CauseEvicted && member.join == nil && g.model.ran(loss.Silence) > g.Bounds.Heartbeat+g.Bounds.Grace &&
+			2*g.model.ran(timer) >= timer.Length() && c.Shown(timer)
 		if g.Losses = append(g.Losses, loss); !loss.Proven {
 			g.disturb(Span{loss.Silence.From, until + 1}, byVanishing)
 		}

@@ -39,6 +39,7 @@ type Model struct {
 	txns          map[string]*transaction
 	disturbances  []disturbance // those that reach every group
 	stalls        []Span        // of the recorder
+	stalled       Spans         // their union
 
 	agenda agenda
 	mark   int64   // for marking slots as members of a list
@@ -78,6 +79,7 @@ func Build(h *history.History) *Model {
 
 func (m *Model) finish() {
 	m.finishFaults()
+	m.stalled = union(slices.Clone(m.stalls), 0)
 	for _, client := range m.Clients {
 		client.finish()
 	}

@@ -1,0 +1,34 @@
+package replay
+
+import "slices"
+
+// This file allows for a starved recorder, whose clients are starved with it.
+// No stall counts as calm time, and long ones are faults besides.
+
+// ran returns how much of a span the recorder was running for.
+func (m *Model) ran(during Span) Time { return during.Length() - m.stalled.Measure(during) }
+
+// afterRunning returns when the recorder has run for d since a time.
+func afterRunning(stalled Spans, since, d Time) Time {
+	due := since + d
+	for _, stall := range stalled.after(since) {
+		if stall.From >= due {
+			break
+		}
+		due += stall.To - max(stall.From, since)
+	}
+	return due
+}
+
+// starvation returns the spells in which clients' own timeouts may have fired.
+// A starved process runs in fits and starts, so long stalls close together add up.
+func (m *Model) starvation(grace Time) (spells []disturbance) {
+	long := slices.DeleteFunc(slices.Clone(m.stalls), func(stall Span) bool { return stall.Length() < grace/8 })
+	stalled := union(slices.Clone(long), 0)
+	for _, spell := range union(long, grace/2) {
+		if stalled.Measure(spell) > grace/2 {
+			spells = append(spells, disturbance{spell, byFault})
+		}
+	}
+	return spells
+}
