@@ -2,6 +2,7 @@ package assertions_test
 
 import (
 	"testing"
+	"time"
 
 	"example.com/fakebroker/assertions"
 	"example.com/fakebroker/history"
@@ -12,28 +13,39 @@ import (
 
 func TestAStarvedProcessIsGivenItsTimeBack(t *testing.T) {
 	// Each stall is too short to count as a fault.
-	starve := func(s *story, fits int) {
-		for range fits {
+	starve := func(s *story, total, each time.Duration) {
+		for until := s.now + total; s.now < until; {
 			s.now += 20 * ms
-			s.fault("", history.Fault{Kind: history.RecorderStalled, Lasts: 18 * ms})
+			s.fault("", history.Fault{Kind: history.RecorderStalled, Lasts: each})
 		}
 	}
-	idle := func(fits int) func(*story, *actor, *actor) {
+	idle := func(total, each time.Duration) func(*story, *actor, *actor) {
 		return func(s *story, a, _ *actor) {
 			s.round(a.gets(0, 1))
-			starve(s, fits)
+			starve(s, total, each)
 			s.wait(100 * ms)
 		}
 	}
 	tellTales(t, assertions.OwnersKeepFetching(), []tale{
-		{name: "idle for 2s, of which it ran for 200ms", want: held, tell: idle(100)},
-		{name: "idle for 10s, of which it ran for 1s", want: "a", tell: idle(500)},
+		{name: "late only by what it lost", want: held, tell: idle(540*ms, 4*ms)},
+		{name: "later than that", want: "a", tell: idle(700*ms, 4*ms)},
+		{name: "overloaded throughout", want: held, tell: idle(10*sec, 12*ms)},
 	})
 	tellTales(t, assertions.MembersAreNotLostInCalm(), []tale{
 		{name: "its session ran out meanwhile", want: held, hazard: assertions.HazardMemberLost, tell: then(func(s *story, _, b *actor) {
-			starve(s, 50)
+			starve(s, sec, 18*ms)
 			b.evict(history.CauseSessionTimeout)
 		})},
+	})
+}
+
+func TestOnlyAHeartbeatSurelyRenewsASession(t *testing.T) {
+	tellTales(t, assertions.MembersAreNotLostInCalm(), []tale{
+		{name: "expired just after a SyncGroup", want: held, tell: func(s *story, a, b *actor) {
+			s.round(a.gets(0), b.gets(1))
+			b.evict(history.CauseSessionTimeout)
+		}},
+		{name: "expired just after a heartbeat", want: coordinator, tell: then(func(_ *story, _, b *actor) { b.evict(history.CauseSessionTimeout) })},
 	})
 }
 

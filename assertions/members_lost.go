@@ -60,7 +60,7 @@ func judgeLoss(q *Inquiry, g *replay.Group, loss replay.Loss) {
 	during := replay.Span{From: loss.Silence.From, To: member.To}
 	switch {
 	case client.Tester || g.Troubled(client, during):
-	case member.Cause == history.CauseSessionTimeout && member.Heard != nil && member.To-replay.LastReceived(member.Heard) < member.SurelyLasts/2:
+	case expiredEarly(member):
 		f.Blame = coordinatorsFault
 		q.convict(f.saying("%s was removed for a session timeout only %s after it was last heard.", client.Name, rounded(member.To-replay.LastReceived(member.Heard))).cured(""))
 	case loss.Proven && !client.Idle.Touches(during):
@@ -70,6 +70,15 @@ func judgeLoss(q *Inquiry, g *replay.Group, loss replay.Loss) {
 	default:
 		q.Skip("%s timed out, but nothing shows that it was still running", client.Name)
 	}
+}
+
+// expiredEarly goes by heartbeats alone: a late SyncGroup renews no session.
+func expiredEarly(m *replay.Member) bool {
+	if m.Cause != history.CauseSessionTimeout || m.Heard == nil {
+		return false
+	}
+	api := m.Heard.Exchange.API
+	return (api == history.APIHeartbeat || api == history.APIConsumerGroupHeartbeat) && m.To-replay.LastReceived(m.Heard) < m.SurelyLasts/2
 }
 
 // judgeLeave returns 1 for a leave by a client that meant to stay.

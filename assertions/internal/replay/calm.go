@@ -95,7 +95,7 @@ func (c *Calm) Overdue(wait Span, limit Limit) (Lapse, bool) {
 
 func (g *Group) findCalm() {
 	m, b := g.model, &g.Bounds
-	all := slices.Concat(g.disturbances, m.disturbances, g.topicDisturbances(), m.starvation(b.Grace))
+	all := slices.Concat(g.disturbances, m.disturbances, g.topicDisturbances(), m.overload(b.Grace), m.starvation(b.Grace))
 	var byKind [byFault + 1][]Span
 	for _, d := range all {
 		byKind[d.kind] = append(byKind[d.kind], d.Span)

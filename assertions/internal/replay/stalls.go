@@ -3,7 +3,7 @@ package replay
 import "slices"
 
 // This file allows for a starved recorder, whose clients are starved with it.
-// No stall counts as calm time, and long ones are faults besides.
+// No stall counts as calm time; many are a disturbance, and long ones a fault.
 
 // ran returns how much of a span the recorder was running for.
 func (m *Model) ran(during Span) Time { return during.Length() - m.stalled.Measure(during) }
@@ -18,6 +18,17 @@ func afterRunning(stalled Spans, since, d Time) Time {
 		due += stall.To - max(stall.From, since)
 	}
 	return due
+}
+
+// overload returns the times at which stalls had used up half the grace in twice
+// its length. Work may then come faster than a client can do it, and queue up.
+func (m *Model) overload(grace Time) (times []disturbance) {
+	for _, stall := range m.stalled {
+		if m.stalled.Measure(Span{stall.To - 2*grace, stall.To}) > grace/2 {
+			times = append(times, disturbance{stall, byTest})
+		}
+	}
+	return times
 }
 
 // starvation returns the spells in which clients' own timeouts may have fired.
