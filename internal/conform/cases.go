@@ -29,6 +29,7 @@ const (
 	tagWatchesTopics = "watches-topics"
 	tagRefreshes     = "refreshes-metadata"
 	tagStableOffsets = "stable-offsets"
+	tagStaticLeader  = "static-leader"
 )
 
 func (c Case) has(tag string) bool { return slices.Contains(c.Tags, tag) }

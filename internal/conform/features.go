@@ -136,6 +136,8 @@ func (s *session) lacks(c Case) string {
 		return "needs a metadata refresh, and none was seen (--promise metadata_refresh=DURATION)"
 	case c.has(tagStableOffsets) && !p.requiresStable:
 		return "needs a client that asks for stable offsets"
+	case c.has(tagStaticLeader) && p.apis[history.APIJoinGroup] < 9:
+		return "needs JoinGroup v9, before which a static leader that restarts is not told that it leads"
 	case timer > longestPace:
 		return fmt.Sprintf("would wait out a timer of %s", timer)
 	case len(c.tested()) > 1 && p.instance != "" && !strings.Contains(p.instance, probeClient):

@@ -2,7 +2,7 @@ version: 1
 description: >-
   A static leader is restarted with no rebalance, and a peer's topic then grows. The new process has never assigned,
   and must notice all the same.
-tags: [eager, cooperative, watches-topics]
+tags: [eager, cooperative, watches-topics, static-leader]
 topics: [{name: orders, partitions: 2}, {name: refunds, partitions: 1}]
 defaults: {static: true}
 clients: [a, {name: peer, builtin: true, topics: [refunds]}]
