@@ -2,9 +2,7 @@ package control
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -141,40 +139,12 @@ func (c *call) decode(into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(into); err != nil {
-		return explainJSON(err)
+		return explainJSON(err, reflect.TypeOf(into))
 	}
 	if rest := body[decoder.InputOffset():]; len(bytes.TrimSpace(rest)) > 0 {
 		return fmt.Errorf("bad JSON: more text after byte %d, where the object ends", decoder.InputOffset())
 	}
 	return nil
-}
-
-func explainJSON(err error) error {
-	var (
-		syntax   *json.SyntaxError
-		mismatch *json.UnmarshalTypeError
-	)
-	switch {
-	case errors.As(err, &syntax):
-		return fmt.Errorf("bad JSON at byte %d: %w", syntax.Offset, err)
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return errors.New("bad JSON: the body ends too soon")
-	case errors.As(err, &mismatch):
-		return fmt.Errorf("%s: want %s, not the JSON %s", cmp.Or(mismatch.Field, "the body"), jsonKind(mismatch.Type), mismatch.Value)
-	}
-	return errors.New(strings.TrimPrefix(err.Error(), "json: "))
-}
-
-func jsonKind(t reflect.Type) string {
-	switch {
-	case t.Kind() == reflect.String || t.Kind() == reflect.Pointer || reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
-		return "a string"
-	case t.Kind() == reflect.Struct || t.Kind() == reflect.Map:
-		return "an object"
-	case t.Kind() == reflect.Slice:
-		return "an array"
-	}
-	return "a value of type " + t.Kind().String()
 }
 
 // convert maps a list, and gives JSON an empty one in place of null.
