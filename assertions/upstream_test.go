@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"example.com/fakebroker/assertions"
+	"example.com/fakebroker/history"
 )
 
 // behindAProxy tells the rest of a story once a and b have a partition each.
@@ -69,4 +70,18 @@ func TestEvictionsBehindAProxy(t *testing.T) {
 			s.wait(sec)
 		})},
 	})
+}
+
+// Kafka held a join until a dead follower was dropped, and evicted its member meanwhile.
+func TestALateAnswerMayBeForAnEarlierStay(t *testing.T) {
+	tellTales(t, assertions.OneOwnerPerPartition(), []tale{{name: "rejoined before the answer", want: held, tell: func(s *story, a, b *actor) {
+		s.h.Header.Upstream = true
+		join := history.Request{Member: a.member, Owned: parts(), Join: &history.Join{RebalanceTimeout: time.Minute, Topics: []string{"t"}}}
+		first, second := a.send(history.APIConsumerGroupHeartbeat, join), a.send(history.APIConsumerGroupHeartbeat, join)
+		s.answer(first, history.Reply{Member: a.member, Generation: 2, Assigned: parts(0, 1)})
+		b.beat(nil, 4, parts(0, 1))
+		s.answer(second, history.Reply{Member: a.member, Generation: 5, Assigned: parts()})
+		a.serverSide, a.generation = true, 5
+		a.heartbeat(nil)
+	}}})
 }

@@ -305,8 +305,10 @@ func (m *Member) assign(assigned history.Partitions, epoch int32, leader *Member
 func (m *Member) grant(s *Slot, epoch int32, leader *Member, e *Event, at Time) {
 	g := m.Group
 	grant := &Grant{Hold: Hold{Span: Span{at, Never}, Slot: s, Began: e}, Member: m, Epoch: epoch}
+	unseen := g.model.Upstream && g.serverSide
+	// An answer to a request from before the member rejoined may be for its earlier stay.
+	grant.doubtful = unseen && e.Exchange != nil && e.Exchange.Applied < m.From
 	if old := Last(s.grants); old != nil {
-		unseen := g.model.Upstream && g.serverSide
 		forgotten := g.downgraded || old.doubtful
 		if !forgotten {
 			g.Overlaps = append(g.Overlaps, Overlap{old, grant, leader, unseen})

@@ -61,7 +61,7 @@ type Grant struct {
 	Member *Member
 	Epoch  int32
 
-	// doubtful is set while a conversion may have made the coordinator forget it.
+	// doubtful is set while a conversion, or an unseen eviction, may have made the coordinator forget it.
 	doubtful bool
 }
 
