@@ -1,6 +1,7 @@
 package fidelity
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"regexp"
@@ -8,11 +9,17 @@ import (
 	"strings"
 )
 
+// groupTool runs kafka-consumer-groups, whose own timeout is too short for a busy machine.
+func (s *server) groupTool(args string) string {
+	s.Helper()
+	return s.tool("consumer-groups", fmt.Sprint(args, " --timeout ", patience.Milliseconds()))
+}
+
 // table runs kafka-consumer-groups and returns these columns of each row, sorted.
 func (s *server) table(args string, columns ...string) []string {
 	s.Helper()
 	var header, rows []string
-	for line := range strings.Lines(s.tool("consumer-groups", args)) {
+	for line := range strings.Lines(s.groupTool(args)) {
 		cells := strings.Fields(line)
 		switch {
 		case len(cells) > 0 && cells[0] == "GROUP":
@@ -38,7 +45,7 @@ func (s *server) expect(what string, got []string, want ...string) {
 
 func (s *server) expectOutput(args, want string) {
 	s.Helper()
-	if !strings.Contains(s.tool("consumer-groups", args), want) {
+	if !strings.Contains(s.groupTool(args), want) {
 		s.Errorf("kafka-consumer-groups %s did not print %q", args, want)
 	}
 }
