@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +17,16 @@ import (
 )
 
 var saveDir = flag.String("save", "", "save the scenario and history of each run that goes otherwise than it should in this `directory`")
+
+// thinOut runs the nth case in parallel. The race detector, which is ten times
+// slower, gets one case in five.
+func thinOut(t *testing.T, n int) {
+	t.Helper()
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) && n%5 != 0 {
+		t.Skip("played without -race")
+	}
+	t.Parallel()
+}
 
 func inMemory(consumer scenario.Consumer) scenario.Runner {
 	return scenario.Runner{Consumer: consumer, Options: []fakebroker.Option{fakebroker.InMemory()}, MaxQuiet: time.Hour}

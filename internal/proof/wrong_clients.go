@@ -24,14 +24,6 @@ type Trial struct {
 // Twin returns the same consumer without its bug.
 func (t Trial) Twin() Consumer { return Consumer{HoldUp: t.Wrong.HoldUp} }
 
-// NeedsBuiltIn reports whether the scenario has a fault that cannot be injected
-// before a real cluster.
-func (t Trial) NeedsBuiltIn() bool {
-	return slices.ContainsFunc(t.Scenario.Steps, func(s scenario.Step) bool {
-		return s.Inject != nil && (s.Inject.Effect.Expire != nil || s.Inject.Effect.MoveCoordinator != nil || s.Inject.Effect.MoveLeader != nil)
-	})
-}
-
 // WrongClients returns every wrong client, under each protocol in which its bug can show.
 func WrongClients() []Trial {
 	var trials []Trial

@@ -61,14 +61,15 @@ func wrongCoordinators() []wrongCoordinator {
 }
 
 func TestWrongCoordinatorsAreCaught(t *testing.T) {
+	t.Parallel()
 	for i, wrong := range wrongCoordinators() {
 		seed := math.MaxUint64 - uint64(i)
 		seam.Wrap(seed, func(core *coordinator.Coordinator) seam.Handler {
 			return (&flawed{core: core, flaw: wrong.flaw}).handle
 		})
-		for _, protocol := range wrong.protocols {
+		for j, protocol := range wrong.protocols {
 			t.Run(wrong.name+"/"+string(protocol), func(t *testing.T) {
-				t.Parallel()
+				thinOut(t, i+j)
 				s := wrong.story.play(wrong.name, protocol)
 				requireHeld(t, play(t, wrong.clients, s), wrong.check.Name)
 				s.Seed = seed
