@@ -151,7 +151,7 @@ func noteDuplicates(q *Inquiry, s *replay.Slot) {
 			cured("Make the handler idempotent, and commit before giving a partition up."))
 		return
 	}
-	if fetched := fetchedAgain(s); fetched > 0 && len(s.Reports) == 0 {
+	if fetched := fetchedAgain(s); fetched > 0 && len(s.Reports) == 0 && !allReported(s) {
 		q.Hazard(at(s, s.AgainFirst.At, Blame{}, s.AgainFirst).as(HazardDuplicates).
 			saying("%s of %s fetched again. Some may have been prefetched and never processed.", count(fetched, "record"), s.Partition))
 	}
