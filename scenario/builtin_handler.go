@@ -74,6 +74,11 @@ func (m *membership) handleInOrder(ctx context.Context, records []*kgo.Record) {
 	}
 	if len(failed) > 0 && !m.overdue.Load() {
 		m.client.SetOffsets(failed)
+		for topic, offsets := range failed {
+			for index, to := range offsets {
+				m.env.Report(history.Act{Kind: history.Sought, Partition: history.Partition{Topic: topic, Index: index}, Offset: to.Offset})
+			}
+		}
 		_ = sleep(ctx, m.env.retryBackoff())
 	}
 }

@@ -81,6 +81,15 @@ func TestAFailingRecord(t *testing.T) {
 	r.Require(t, s)
 }
 
+func TestTheBuiltinReportsItsSeeks(t *testing.T) {
+	s := story(scenario.Start("a"), scenario.Produce("", 1), drained)
+	s.Topics = append(s.Topics, scenario.Topic{Name: "dead"})
+	s.Defaults = scenario.Client{FailOn: "^0$", Tries: 3, DeadLetter: "dead"}
+	if seeks := count(quick(t, nil).Require(t, s).History, acts("a", history.Sought)); seeks != 2 {
+		t.Errorf("three tries were reported as %d seeks, want 2", seeks)
+	}
+}
+
 func TestWorkersCommitTheFinishedPrefix(t *testing.T) {
 	var committed int64
 	look := scenario.Step{Do: func(ctx context.Context, c *fakebroker.Cluster) error {
