@@ -1,0 +1,3 @@
+// Package examples holds the worked examples: scenario files for fakebroker run,
+// and the tests that assert what each one shows. See docs/examples.md.
+package examples
