@@ -62,8 +62,12 @@ func (s *session) fit(c Case) scenario.Scenario {
 	fitted.Steps = slices.Clone(c.Steps)
 	for i, step := range fitted.Steps {
 		step = stretched(step, float64(timer)/float64(written))
-		if step.Await != nil && step.Await.Step == faults.Committing && fitted.Promises.Commits == history.CommitsNever {
+		switch {
+		case step.Await == nil || fitted.Promises.Commits != history.CommitsNever:
+		case step.Await.Step == faults.Committing:
 			step.Await.Step = faults.Delivered
+		case step.Await.Until == scenario.Drained:
+			step.Await.Until = scenario.Stable
 		}
 		if step.Await != nil && !c.has(tagFatal) {
 			step.Await.Timeout = cmp.Or(step.Await.Timeout, patience(fitted))
@@ -121,6 +125,9 @@ func stretched(step scenario.Step, by float64) scenario.Step {
 	for _, d := range durations {
 		*d = scenario.Duration(time.Duration(float64(*d) * by).Round(time.Millisecond))
 	}
+	if step.Await != nil && step.Await.Optional && by > 1 {
+		step.Await.Timeout = min(step.Await.Timeout, scenario.Duration(longestPace))
+	}
 	return step
 }
 
@@ -130,6 +137,8 @@ func (c Case) idleTime() (total scenario.Duration) {
 		switch total += step.Wait; {
 		case step.Inject != nil:
 			total += step.Inject.Lasts + step.Inject.Effect.Delay
+		case step.Await != nil && step.Await.Optional:
+			total += step.Await.Timeout
 		case len(step.Crash) > 0:
 			total += c.Defaults.SessionTimeout
 		}

@@ -133,8 +133,8 @@ func (s *session) probe(ctx context.Context, client scenario.Client, enough func
 	}
 	client.Name = probeClient
 	result, err := s.runner.Run(ctx, scenario.Scenario{
-		Topics: []scenario.Topic{{Name: probeTopic}, {Name: probeTopic + "-2"}}, Clients: []scenario.Client{client},
-		Steps: []scenario.Step{{Do: watch}, scenario.Produce(probeTopic, 1), scenario.ProduceSteadily(probeTopic, 50), scenario.Start(probeClient), {Do: wait}},
+		Topics: []scenario.Topic{{Name: probeTopic, Partitions: 3}, {Name: probeTopic + "-2"}}, Clients: []scenario.Client{client},
+		Steps: []scenario.Step{{Do: watch}, scenario.Produce(probeTopic, 3), scenario.ProduceSteadily(probeTopic, 50), scenario.Start(probeClient), {Do: wait}},
 	})
 	if errors.Is(err, errSeenEnough) {
 		err = nil

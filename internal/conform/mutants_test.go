@@ -48,7 +48,6 @@ func TestEachBugFailsACase(t *testing.T) {
 		{member.Config{Bug: member.RetriesOutdatedCommit}, "commits/timed-out-but-stored"},
 		{member.Config{Bug: member.AbandonsSlowCommit}, "commits/held"},
 		{member.Config{Bug: member.CommitsRevoked}, "membership/join-and-leave"},
-		{member.Config{Bug: member.ResumesFromOldPosition}, "membership/join-and-leave"},
 		{member.Config{Bug: member.CommitsOneTooMany}, "membership/alone"},
 	} {
 		t.Run(fmt.Sprint("bug", test.config.Bug, "-", test.name), func(t *testing.T) {

@@ -47,6 +47,7 @@ func (s *session) adopt(asked scenario.Protocol, seen *observed, header history.
 
 	s.client = p
 	s.runner.Peer = peer{cmp.Or(append(p.assignors, "")...), p.protocol}
+	s.runner.ConnectTimeout = max(s.ConnectTimeout, 2*time.Minute) // It is known to connect, so it can only be slow.
 	s.runner.MaxQuiet = time.Minute + 2*time.Duration(patience(s.fit(Case{})))
 	return nil
 }

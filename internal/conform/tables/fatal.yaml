@@ -10,6 +10,7 @@ scenario: |
     - inject: {name: refused, match: {client: a, $match, times: 1}, effect: {error: $error}}
     - start: a
     - await: {hit: refused}
+    - produce: 2
     - await: {step: committing, client: a, nth: 2}
   expect: {may_exit: a}
 defaults: {error: GROUP_AUTHORIZATION_FAILED, why: "The client's right to the group is missing for a moment, as while ACLs are rewritten."}

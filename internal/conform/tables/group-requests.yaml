@@ -1,5 +1,6 @@
 # A fault at a request to the coordinator: as the client starts, and again while a peer comes and goes. The group has
-# stored offsets, so a client that falls back on its reset policy rewinds or skips.
+# stored offsets, so a client that falls back on its reset policy rewinds or skips. It must drain before the peer
+# comes, whose rebalance would restart a partition that is stuck.
 scenario: |
   version: 1
   description: $why
@@ -14,6 +15,11 @@ scenario: |
     - await: {hit: first}
     - await: {step: committing, client: a}
     - await: stable
+    - remove: first
+    - produce: {rate: 0}
+    - produce: 4
+    - await: drained
+    - produce: {rate: 20}
     - inject: {name: later, match: {client: a, apis: $api, times: $times}, phase: $phase, effect: {$effect}, optional: true}
     - start: peer
     - await: stable

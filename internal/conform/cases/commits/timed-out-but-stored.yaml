@@ -10,4 +10,4 @@ steps:
   - await: {step: committing, client: a}
   - inject: {name: slow, match: {client: a, step: committing, times: 2}, phase: after, effect: {error: REQUEST_TIMED_OUT}}
   - await: {hit: slow, nth: 2}
-  - await: {step: committing, client: a, nth: 3}
+  - await: {step: committing, client: a, nth: 5}

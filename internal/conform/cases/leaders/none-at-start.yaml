@@ -2,7 +2,7 @@ version: 1
 description: >-
   Every replica of one partition is offline when the client starts. It must read the others, and must not keep the
   group rebalancing.
-tags: [paced-by-heartbeat]
+tags: [paced-by-session]
 topics: [{name: orders, partitions: 3}]
 clients: [a]
 steps:
@@ -15,7 +15,7 @@ steps:
   - inject: {name: offline, effect: {leaderless: {topic: orders, partition: 1}}}
   - start: a
   - await: {step: delivered, client: a}
-  - wait: 1500ms
+  - await: {step: assigned, client: a, nth: 10, timeout: 10s, optional: true}
   - stop: a
   - remove: offline
   - start: a

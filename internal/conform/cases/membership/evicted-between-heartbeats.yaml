@@ -8,7 +8,7 @@ promises: {grace: 1s}
 clients: [a]
 steps:
   - produce: {rate: 20}
-  - inject: {name: out, match: {client: a, step: committing, nth: 2}, effect: {expire: {}}}
   - start: a
-  - await: {hit: out}
+  - await: {step: committing, client: a}
+  - inject: {match: {client: a, step: committing}, effect: {expire: {}}}
   - await: {step: joining, client: a}
