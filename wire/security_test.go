@@ -44,6 +44,7 @@ func loopbackTLS() (server, client *tls.Config) {
 func TestAGroupOverTLSWithEachMechanism(t *testing.T) {
 	server, client := loopbackTLS()
 	r := start(t, Config{Brokers: 2, TLS: server, Users: users})
+	r.dial("silent") // never begins its handshake, and holds up nobody
 	for _, login := range logins(password) {
 		r.consume(login.Name(), "cooperative", kgo.DialTLSConfig(client), kgo.SASL(login))
 	}
@@ -58,11 +59,15 @@ func TestAGroupOverTLSWithEachMechanism(t *testing.T) {
 	}
 	r.dial("plain").wantHangUp(metadataRequest(9))
 	r.wantLogged("TLS handshake")
+	r.wantNoPassword()
+}
 
+func (r *rig) wantNoPassword() {
+	r.t.Helper()
 	var saved bytes.Buffer
-	check(t, r.Recorder().Snapshot().Write(&saved))
+	check(r.t, r.Recorder().Snapshot().Write(&saved))
 	if strings.Contains(saved.String()+r.log.String(), "horse") {
-		t.Error("a password is in the history or the log")
+		r.t.Error("a password is in the history or the log")
 	}
 }
 

@@ -137,6 +137,8 @@ func TestClientsLogInToTheClusterThemselves(t *testing.T) {
 	check(t, r.kgo("a", kgo.SASL(logins(password)[1])).ProduceSync(t.Context(), kgo.StringRecord("v")).FirstErr())
 	r.dial("b").wantHangUp(commitRequest(1, 0))
 	equal(t, "the produce as recorded", r.last(history.APIProduce).Request.Partitions[0].Topic, topic)
+	check(t, r.kgo("c", kgo.SASL(logins(password)[0])).Ping(t.Context()))
+	r.wantNoPassword()
 }
 
 func TestAnUpstreamThatIsNotKafkaIsRefused(t *testing.T) {

@@ -178,7 +178,7 @@ func (c *conformCommand) rerun(name, file string) string {
 var plainWord = regexp.MustCompile(`^[\w@%+=:./{}-]+$`)
 
 func shellLine(args []string) string {
-	words := slices.Clone(args)
+	words := withoutSecrets(args)
 	for i, word := range words {
 		if !plainWord.MatchString(word) || strings.Contains(word, "..") {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

@@ -170,7 +170,8 @@ func judgeSoak(t *testing.T, file string) {
 	if !slices.ContainsFunc(h.Events, func(e *history.Event) bool { return e.Topic != nil && e.Topic.Kind == history.LogStartMoved }) {
 		t.Error("retention deleted nothing")
 	}
-	result := assertions.Require(t, h, assertions.Defaults()...)
+	// The checks of timing would judge the machine, which this test slows with its collections.
+	result := assertions.Require(t, h, slices.Concat(assertions.OneOwner(), assertions.NoLostCommits())...)
 	for _, o := range result.Outcomes {
 		t.Logf("%s: %s, %d cases", o.Check, o.Verdict, o.Cases)
 	}
