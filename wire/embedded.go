@@ -144,7 +144,7 @@ func (b *embedded) forward(x *exchange, node int32) (kmsg.Response, error) {
 		return nil, err
 	}
 	resp, err := x.relay(link)
-	b.store.Return(node, link, err)
+	b.store.Return(node, link, len(x.reply), err)
 	x.edited = mend(resp) || x.edited
 	return resp, err
 }

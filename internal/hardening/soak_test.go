@@ -71,8 +71,13 @@ func TestSoak(t *testing.T) {
 	quarter := len(samples) / 4
 	early, late := median(samples[quarter:2*quarter]), median(samples[3*quarter:])
 	t.Logf("second quarter: %v\nlast quarter:   %v", early, late)
-	// The slack is for connections that happen to be open, and links to the store that are kept for reuse.
-	if late.exceeds(early, usage{heap: 2 << 20, goroutines: 60, descriptors: 20}) {
+	// The slack is for connections that happen to be open, and for links to the store, whose buffers
+	// take some twenty rounds to reach their size. Without retention the short form grows by 19 MiB.
+	slack := usage{heap: 4 << 20, goroutines: 60, descriptors: 20}
+	if quarter < 20 {
+		slack.heap = 12 << 20
+	}
+	if late.exceeds(early, slack) {
 		t.Error("the process grew")
 	}
 	if after := settled(t); after.descriptors > before.descriptors {

@@ -28,6 +28,10 @@ var ErrClosed = errors.New("the broker is closed")
 // maxIdle is how many unused links to a node are kept. Each costs three goroutines in kfake.
 const maxIdle = 256
 
+// For as long as a link is open, kfake keeps a buffer as large as its largest reply.
+// Those above smallReply are counted, and may come to maxBuffered.
+const smallReply, maxBuffered = 64 << 10, 64 << 20
+
 // User is an account that may log in with one SASL mechanism.
 type User struct{ Mechanism, Name, Password string }
 
@@ -49,13 +53,15 @@ type Store struct {
 	gate   sync.RWMutex
 	closed bool
 
-	mu   sync.Mutex
-	idle [][]frame.Link // by node; nil once closed
+	mu       sync.Mutex
+	idle     [][]frame.Link // by node; nil once closed
+	buffers  map[frame.Link]int
+	buffered int // their sum
 }
 
 // New starts a store.
 func New(cfg Config) (*Store, error) {
-	s := &Store{idle: make([][]frame.Link, cfg.Nodes)}
+	s := &Store{idle: make([][]frame.Link, cfg.Nodes), buffers: map[frame.Link]int{}}
 	settings := map[string]string{
 		"log.segment.bytes": strconv.Itoa(1 << 20), // memory is freed by whole segments
 		"log.retention.ms":  "-1",                  // or records with old timestamps would vanish
@@ -165,11 +171,17 @@ func (s *Store) logIn(link frame.Link) error {
 	return kerr.ErrorForCode(resp.(*kmsg.SASLAuthenticateResponse).ErrorCode)
 }
 
-// Return takes back a borrowed link, given the outcome of its use.
-func (s *Store) Return(node int32, link frame.Link, outcome error) {
+// Return takes back a borrowed link, given the size of the reply and the outcome of its use.
+func (s *Store) Return(node int32, link frame.Link, replyBytes int, outcome error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if outcome != nil || s.idle == nil || len(s.idle[node]) >= maxIdle {
+	if replyBytes > smallReply && replyBytes > s.buffers[link] {
+		s.buffered += replyBytes - s.buffers[link]
+		s.buffers[link] = replyBytes
+	}
+	if outcome != nil || s.idle == nil || len(s.idle[node]) >= maxIdle || s.buffered > maxBuffered {
+		s.buffered -= s.buffers[link]
+		delete(s.buffers, link)
 		link.Close()
 		return
 	}
@@ -183,6 +195,6 @@ func (s *Store) Request(ctx context.Context, node int32, req kmsg.Request) (kmsg
 		return nil, err
 	}
 	resp, err := link.Request(ctx, req)
-	s.Return(node, link, err)
+	s.Return(node, link, 0, err)
 	return resp, err
 }
