@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"time"
 
 	"github.com/goccy/go-json"
@@ -19,46 +20,67 @@ import (
 // era is in the name of the recorded group and topic, so that a copy of the run can have its own.
 const era = "era0"
 
+// check times two kinds of history. One holds requests alone, which are the largest events; it is ten copies of a
+// shorter run, since recording it whole would take a minute.
 func (b *bench) check(ctx context.Context) []line {
 	events := b.size(1_000_000, 2000)
-	short, long := cmp.Or(b.history, filepath.Join(b.dir, "short.jsonl")), filepath.Join(b.dir, "long.jsonl")
-	work := "Check " + count(events) + " events"
-	h, err := recorded(ctx, short, events)
-	if err != nil {
-		return []line{{work, seconds, figures{us: {err: err}}, nil}}
+	name := count(events)
+	lines, _, err := b.checkHistory(ctx, "requests", name+" requests", func(path string) error {
+		h, err := workload.Record(ctx, era, events/10, false)
+		if err != nil {
+			return err
+		}
+		return writeCopies(path, h, 10)
+	})
+	more, h, err2 := b.checkHistory(ctx, "reports", name+" events, mostly reports of processed records,", func(path string) error {
+		h, err := workload.Record(ctx, era, events, true)
+		if err != nil {
+			return err
+		}
+		return h.WriteFile(path)
+	})
+	if err = cmp.Or(err, err2); err != nil {
+		return []line{{"Record a history", seconds, figures{us: {err: err}}, nil}}
 	}
-	inGo := medians([]string{us}, min(b.repeats, 3), func(string) (time.Duration, error) {
+	ten := medians([]string{us}, 1, func(string) (time.Duration, error) {
+		path := filepath.Join(b.dir, "long.jsonl")
+		defer os.Remove(path)
+		if err := writeCopies(path, h, 10); err != nil {
+			return 0, err
+		}
+		return b.checkFile(ctx, path)
+	})
+	one := more[1].figures[us]
+	ten[us] = figure{ten[us].value / one.value, cmp.Or(ten[us].err, one.err)}
+	return append(append(lines, more...), line{"Ten copies of that history take", times, ten, []goal{atMost(12)}})
+}
+
+// checkHistory records a history unless it was kept, and times its checks in Go and through the command.
+func (b *bench) checkHistory(ctx context.Context, name, work string, record func(path string) error) ([]line, *history.History, error) {
+	path := filepath.Join(cmp.Or(b.keep, b.dir), name+".jsonl")
+	if _, err := os.Stat(path); err != nil {
+		if err := record(path); err != nil {
+			return nil, nil, err
+		}
+	}
+	debug.FreeOSMemory()
+	repeats := min(b.repeats, 3)
+	command := medians([]string{us}, repeats, func(string) (time.Duration, error) { return b.checkFile(ctx, path) })
+	h, err := history.ReadFile(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	inGo := medians([]string{us}, repeats, func(string) (time.Duration, error) {
 		began := time.Now()
 		if result := assertions.Run(h, assertions.Defaults()...); result.Verdict != assertions.Held {
 			return 0, fmt.Errorf("a correct run: %s", result)
 		}
 		return time.Since(began), nil
 	})
-	one := medians([]string{us}, min(b.repeats, 3), func(string) (time.Duration, error) { return b.checkFile(ctx, short) })
-	ten := medians([]string{us}, 1, func(string) (time.Duration, error) {
-		if err := writeCopies(long, h, 10); err != nil {
-			return 0, err
-		}
-		return b.checkFile(ctx, long)
-	})
-	ten[us] = figure{ten[us].value / one[us].value, cmp.Or(ten[us].err, one[us].err)}
 	return []line{
-		{work + " in Go", seconds, inGo, []goal{atMost(2)}},
-		{work + " with `fakebroker check`", seconds, one, []goal{atMost(2)}},
-		{"Ten times as many events take", times, ten, []goal{atMost(12)}},
-	}
-}
-
-// recorded returns the history at path, which it records first if there is none.
-func recorded(ctx context.Context, path string, events int) (*history.History, error) {
-	if _, err := os.Stat(path); err == nil {
-		return history.ReadFile(path)
-	}
-	h, err := workload.Record(ctx, era, events)
-	if err != nil {
-		return nil, err
-	}
-	return h, h.WriteFile(path)
+		{"Check " + work + " in Go", seconds, inGo, []goal{atMost(2)}},
+		{"The same with `fakebroker check`", seconds, command, []goal{atMost(2)}},
+	}, h, nil
 }
 
 // checkFile fails unless the verdict is "held".

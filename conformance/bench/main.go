@@ -46,7 +46,7 @@ type bench struct {
 	divisor  int
 	repeats  int
 	profiles string
-	history  string
+	keep     string
 	log      *log.Logger
 	programs map[string]string
 }
@@ -105,7 +105,7 @@ func (b *bench) parse(args []string, usage io.Writer) ([]experiment, error) {
 	flags.IntVar(&b.divisor, "divide", 1, "divide every size by `N`, for a quick look")
 	flags.IntVar(&b.repeats, "repeat", 5, "take the median of up to `N` runs")
 	flags.StringVar(&b.profiles, "profile", "", "write fakebroker's CPU profiles to this `folder`")
-	flags.StringVar(&b.history, "history", "", "keep the history that check records in this `file`, or use the one there")
+	flags.StringVar(&b.keep, "keep", "", "keep the histories that check records in this `folder`, or use those there")
 	if err := flags.Parse(args); err != nil {
 		return nil, err
 	}

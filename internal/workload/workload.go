@@ -23,10 +23,11 @@ const (
 )
 
 // Record plays a KIP-848 group until the history holds at least so many events.
-// Members fetch and commit three partitions each, and restart in turn. The
-// names of the topic, the group and the clients begin with prefix.
-func Record(ctx context.Context, prefix string, events int) (*history.History, error) {
-	r := run{topic: prefix + "-orders", group: prefix + "-billing"}
+// Members fetch and commit three partitions each, and restart in turn. With
+// reports, each fetch brings ten records a partition, and each of them is
+// reported as processed. The names of the topic, the group and the clients begin with prefix.
+func Record(ctx context.Context, prefix string, events int, reports bool) (*history.History, error) {
+	r := run{topic: prefix + "-orders", group: prefix + "-billing", reports: reports}
 	var err error
 	if r.Cluster, err = fakebroker.New(fakebroker.InMemory(), fakebroker.Topic(r.topic, partitions)); err != nil {
 		return nil, err
@@ -36,18 +37,14 @@ func Record(ctx context.Context, prefix string, events int) (*history.History, e
 	if err != nil {
 		return nil, err
 	}
-	r.producer, err = kgo.NewClient(kgo.SeedBrokers(client.Addrs()...), kgo.Dialer(client.DialContext), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	r.producer, err = kgo.NewClient(kgo.SeedBrokers(client.Addrs()...), kgo.Dialer(client.DialContext),
+		kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchCompression(kgo.NoCompression()))
 	if err != nil {
 		return nil, err
 	}
 	defer r.producer.Close()
-	// Only what never folds is counted.
 	var seen atomic.Int64
-	r.Watch(func(e *history.Event) {
-		if x := e.Exchange; x == nil || x.API != history.APIConsumerGroupHeartbeat && x.API != history.APIMetadata {
-			seen.Add(1)
-		}
-	})
+	r.WatchChanges(func(*history.Event) { seen.Add(1) })
 	for round := 0; int(seen.Load()) < events; round++ {
 		if round%restartEvery == 0 {
 			if err := r.restart(ctx, prefix, round/restartEvery%members); err != nil {
@@ -67,6 +64,7 @@ func Record(ctx context.Context, prefix string, events int) (*history.History, e
 type run struct {
 	*fakebroker.Cluster
 	topic, group string
+	reports      bool
 	producer     *kgo.Client
 	members      [members]*member.Member
 }
@@ -87,17 +85,25 @@ func (r *run) restart(ctx context.Context, prefix string, which int) error {
 		if err != nil {
 			return err
 		}
-		r.members[i] = member.New(member.Config{
+		config := member.Config{
 			Addr: client.Addrs()[0], Dial: client.DialContext, Group: r.group, Topics: []string{r.topic}, KIP848: true, FetchWait: time.Millisecond,
-		})
+		}
+		if r.reports {
+			config.Handle = func(p history.Partition, offset int64) { client.Processed(p.Topic, p.Index, offset) }
+		}
+		r.members[i] = member.New(config)
 	}
 	return nil
 }
 
 func (r *run) round(ctx context.Context) error {
 	var records []*kgo.Record
-	for p := range int32(partitions) {
-		records = append(records, &kgo.Record{Topic: r.topic, Partition: p, Value: []byte("order")})
+	count := int32(partitions)
+	if r.reports {
+		count *= 10
+	}
+	for i := range count {
+		records = append(records, &kgo.Record{Topic: r.topic, Partition: i % partitions, Value: []byte("order")})
 	}
 	if err := r.producer.ProduceSync(ctx, records...).FirstErr(); err != nil {
 		return err
