@@ -35,23 +35,27 @@ type write struct {
 	// read from visible on.
 	replay.Span
 	visible time.Duration
-	commit  *replay.Commit
+	// acknowledged is when its client could have been told so, or Never.
+	acknowledged time.Duration
+	plain        bool // not a transaction's
+	commit       *replay.Commit
 }
 
-func writesOf(s *replay.Slot) (writes []write) {
+func writesOf(s *replay.Slot) []write {
+	writes := make([]write, 0, len(s.Commits)+len(s.Erasures))
 	for _, c := range s.Commits {
 		if c.Effect != replay.Accepted && c.Effect != replay.Undecided || c.Decided == nil {
 			continue
 		}
-		w := write{c.Offset, replay.Span{From: c.Event.Exchange.Applied, To: replay.Never}, c.Decided.Exchange.Applied, c}
+		w := write{c.Offset, replay.Span{From: c.Event.Exchange.Applied, To: replay.Never}, c.Decided.Exchange.Applied, replay.Never, c.Ended == c.Event, c}
 		if c.Told == replay.Accepted && c.Effect == replay.Accepted {
-			w.To = c.Event.Exchange.Answered
+			w.To, w.acknowledged = c.Event.Exchange.Answered, c.Ended.Exchange.Answered
 		}
 		writes = append(writes, w)
 	}
 	for _, erased := range s.Erasures {
 		// Behind a proxy it took effect a little after it was passed on.
-		writes = append(writes, write{-1, replay.Span{From: erased, To: erased + s.Group.Bounds.Grace}, erased, nil})
+		writes = append(writes, write{-1, replay.Span{From: erased, To: erased + s.Group.Bounds.Grace}, erased, replay.Never, false, nil})
 	}
 	slices.SortFunc(writes, func(a, b write) int { return cmp.Compare(a.visible, b.visible) })
 	return writes
@@ -60,26 +64,45 @@ func writesOf(s *replay.Slot) (writes []write) {
 // register replays one stored offset. A read is legal if some write of its
 // value was not over before the latest acknowledged write began.
 type register struct {
-	writes, acknowledged []write // those still to come
+	// Of the writes still to come, those of an offset that some read returned, and all that were acknowledged.
+	writes, acknowledged []*write
 	lastOver             map[int64]time.Duration
 	// latest is the acknowledged write that began last; latestPlain leaves out
 	// transactions, which only a read that requires stability must see.
 	latest, latestPlain write
 }
 
-func acknowledgedAt(w write) time.Duration { return w.commit.Ended.Exchange.Answered }
+func newRegister(s *replay.Slot) *register {
+	returned := map[int64]bool{}
+	for _, read := range s.Reads {
+		returned[max(read.Offset, -1)] = true
+	}
+	writes := writesOf(s)
+	r := &register{acknowledged: make([]*write, 0, len(writes)), lastOver: map[int64]time.Duration{-1: 0}}
+	for i := range writes {
+		w := &writes[i]
+		if returned[w.offset] {
+			r.writes = append(r.writes, w)
+		}
+		if w.acknowledged != replay.Never {
+			r.acknowledged = append(r.acknowledged, w)
+		}
+	}
+	slices.SortFunc(r.acknowledged, func(a, b *write) int { return cmp.Compare(a.acknowledged, b.acknowledged) })
+	return r
+}
 
 func (r *register) advance(read *replay.Event) {
 	for ; len(r.writes) > 0 && r.writes[0].visible < read.Exchange.Answered; r.writes = r.writes[1:] {
 		w := r.writes[0]
 		r.lastOver[w.offset] = max(r.lastOver[w.offset], w.To)
 	}
-	for ; len(r.acknowledged) > 0 && acknowledgedAt(r.acknowledged[0]) < read.Exchange.Applied; r.acknowledged = r.acknowledged[1:] {
-		w := r.acknowledged[0]
+	for ; len(r.acknowledged) > 0 && r.acknowledged[0].acknowledged < read.Exchange.Applied; r.acknowledged = r.acknowledged[1:] {
+		w := *r.acknowledged[0]
 		if w.From > r.latest.From {
 			r.latest = w
 		}
-		if w.From > r.latestPlain.From && w.commit.Ended == w.commit.Event {
+		if w.From > r.latestPlain.From && w.plain {
 			r.latestPlain = w
 		}
 	}
@@ -87,9 +110,7 @@ func (r *register) advance(read *replay.Event) {
 
 func judgeRegister(q *Inquiry, s *replay.Slot) {
 	upstream := q.facts.model.Upstream
-	r := register{writes: writesOf(s), lastOver: map[int64]time.Duration{-1: 0}}
-	r.acknowledged = slices.DeleteFunc(slices.Clone(r.writes), func(w write) bool { return w.commit == nil || w.To == replay.Never })
-	slices.SortFunc(r.acknowledged, func(a, b write) int { return cmp.Compare(acknowledgedAt(a), acknowledgedAt(b)) })
+	r := newRegister(s)
 	reads := slices.SortedFunc(slices.Values(s.Reads), func(a, b replay.Read) int { return cmp.Compare(a.Event.Exchange.Applied, b.Event.Exchange.Applied) })
 	for _, read := range reads {
 		r.advance(read.Event)

@@ -96,7 +96,13 @@ func recordsIn(s *replay.Slot, gaps []replay.Range, from int64) (first replay.Ra
 }
 
 func judgePassed(q *Inquiry, c *replay.Commit, reported bool) {
-	s, sought := c.Slot, soughtTo(c)
+	s := c.Slot
+	// Nearly every commit ends here, with no look at its event.
+	if len(c.Unsent) == 0 && (reported && s.Processed.Measure(c.Passed) == c.Passed.Length() || !reported && len(s.Reports) == 0) {
+		q.Pass()
+		return
+	}
+	sought := soughtTo(c)
 	f := at(s, c.Event.At, Blame{Client: c.Client.Name, Member: c.Event.Exchange.Request.Member}, c.Event, c.Ended)
 	if first, n := recordsIn(s, c.Unsent, sought); n > 0 {
 		f = f.saying("%s committed offset %d of %s, passing %s that no client of the group had been sent (%s).", c.Client.Name, c.Offset, s.Partition, count(n, "record"), offsets(first))

@@ -87,9 +87,9 @@ func (r *Result) String() string {
 func (r *Result) WriteText(w io.Writer) error {
 	const shown = 8
 	var p page
-	groups := r.Timeline().Groups
+	groups := r.facts.model.Groups
 	for i, g := range groups[:min(len(groups), shown)] {
-		p.ownership(g)
+		p.ownership(drawGroup(g, r.facts.model.End, drawHolders))
 		p.figures(r.Figures.Groups[i])
 	}
 	if len(groups) > shown {

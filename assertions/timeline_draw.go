@@ -11,7 +11,7 @@ func spanOf(s replay.Span, end replay.Time) Span {
 func draw(m *replay.Model) *Timeline {
 	t := &Timeline{End: m.End, Groups: []GroupTimeline{}}
 	for _, g := range m.Groups {
-		t.Groups = append(t.Groups, drawGroup(g, m.End))
+		t.Groups = append(t.Groups, drawGroup(g, m.End, drawSlot))
 	}
 	for _, f := range m.Faults {
 		e := f.Injected
@@ -27,7 +27,7 @@ func draw(m *replay.Model) *Timeline {
 	return t
 }
 
-func drawGroup(g *replay.Group, end replay.Time) GroupTimeline {
+func drawGroup(g *replay.Group, end replay.Time, drawSlot func(*replay.Slot, replay.Time) PartitionTimeline) GroupTimeline {
 	t := GroupTimeline{Name: g.Name}
 	for _, s := range g.Slots {
 		if isShownSlot(s) {
@@ -62,7 +62,8 @@ func drawMember(m *replay.Member, end replay.Time) MemberTimeline {
 
 var commitOutcomes = [...]string{replay.Undecided: "undecided", replay.Accepted: "acknowledged", replay.Refused: "refused", replay.Aborted: "aborted"}
 
-func drawSlot(s *replay.Slot, end replay.Time) PartitionTimeline {
+// drawHolders leaves out what grows with the traffic.
+func drawHolders(s *replay.Slot, end replay.Time) PartitionTimeline {
 	t := PartitionTimeline{Partition: s.Partition, Incarnation: s.Topic.Incarnation}
 	for _, grant := range s.Grants {
 		t.Owners = append(t.Owners, Holding{spanOf(grant.Span, end), grant.Member.Client.Name, grant.Member.ID, grant.Began.Seq})
@@ -70,6 +71,11 @@ func drawSlot(s *replay.Slot, end replay.Time) PartitionTimeline {
 	for _, claim := range s.Claims {
 		t.Claims = append(t.Claims, Holding{spanOf(claim.Span, end), claim.Consumer.Client.Name, claim.Member, claim.Began.Seq})
 	}
+	return t
+}
+
+func drawSlot(s *replay.Slot, end replay.Time) PartitionTimeline {
+	t := drawHolders(s, end)
 	for _, pause := range s.Pauses {
 		t.Pauses = append(t.Pauses, Pause{spanOf(pause.Span, end), pause.Rebalance != nil, pause.Moved()})
 	}

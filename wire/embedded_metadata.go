@@ -21,7 +21,7 @@ type descriptions struct {
 	topics  map[string]kmsg.MetadataResponseTopic
 }
 
-// lockTopics starts a change to topics or leaders.
+// lockTopics starts a change to leaders, after which every topic is described anew.
 func (b *embedded) lockTopics() (unlock func()) {
 	b.topicsMu.Lock()
 	b.described.topics = nil
@@ -142,7 +142,8 @@ func (b *embedded) autoCreate(req *kmsg.MetadataRequest) error {
 }
 
 func (b *embedded) createIfPossible(name string) error {
-	defer b.lockTopics()()
+	b.topicsMu.Lock()
+	defer b.topicsMu.Unlock()
 	partitions, left := b.front.cfg.DefaultPartitions, b.room()
 	if why := left.take(int(partitions)); why != nil {
 		return why.code

@@ -43,7 +43,8 @@ func (r *room) take(partitions int) *brokerError {
 
 // changeTopics serves CreateTopics, CreatePartitions and DeleteTopics on any node, as a KRaft broker does.
 func (b *embedded) changeTopics(x *exchange) (kmsg.Response, error) {
-	defer b.lockTopics()()
+	b.topicsMu.Lock()
+	defer b.topicsMu.Unlock()
 	addRefusals := b.screen(x.req)
 	resp, err := b.forwardEdited(x, b.store.Controller())
 	if err != nil {
@@ -122,6 +123,7 @@ func (b *embedded) checkGrowth(t *kmsg.CreatePartitionsRequestTopic, left *room)
 // named topics. kfake has no hook for that. It is called under topicsMu.
 func (b *embedded) refresh(names []string) error {
 	for _, name := range names {
+		delete(b.described.topics, name)
 		var id [16]byte
 		var partitions int32
 		known, existed := b.front.topics.Get(name)
