@@ -89,6 +89,11 @@ func TestRebalancesStop(t *testing.T) {
 				s.answer(a.join(), history.Reply{Member: a.member, Generation: 1, Leader: a.member, Protocol: "range"})
 			}
 		})},
+		{name: "a leader joins a few times and never syncs", want: "a", says: "instead of assigning", tell: then(func(s *story, a, _ *actor) {
+			for range 4 {
+				s.answer(a.join(), history.Reply{Member: a.member, Generation: 2, Leader: a.member, Protocol: "range"})
+			}
+		})},
 		{name: "unreported clients come and go", want: held, tell: func(s *story, _, _ *actor) {
 			c, d := s.silent("c"), s.silent("d")
 			settled(s, c, d)

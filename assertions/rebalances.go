@@ -45,7 +45,10 @@ func judgeRounds(q *Inquiry, g *replay.Group) {
 		case len(late) > 0:
 			convictRounds(q, g, late, 0, fmt.Sprintf("A round began after %s of calm; the group should have settled in %s.", rounded(late[0].From-w.From), rounded(due-w.From)))
 		default:
-			judgeJoins(q, g, replay.Since(replay.Before(joins, w.To, joinTime), w.From, joinTime), 2*limit)
+			inWindow := replay.Since(replay.Before(joins, w.To, joinTime), w.From, joinTime)
+			if judgeJoins(q, g, inWindow, 2*limit); q.outcome.Failed == failed {
+				judgeLeaders(q, g, inWindow)
+			}
 		}
 		if q.outcome.Failed == failed && len(sofar) > judged && replay.Last(sofar).To < w.To {
 			judged = len(sofar)
@@ -99,6 +102,30 @@ func judgeJoins(q *Inquiry, g *replay.Group, joins []join, limit int) {
 			f := Finding{Group: g.Name, At: j.event.At, Blame: Blame{Client: j.by.Client.Name}, Evidence: byConsumer[j.by][limit-2:]}
 			q.convict(f.saying("%s joined more than %d times in one stretch of calm.", j.by.Client.Name, limit).
 				cured("Follow each JoinGroup with a SyncGroup, and back off before trying again."))
+		}
+	}
+}
+
+// judgeLeaders finds a leader that joins again instead of assigning. Had it
+// assigned, its next join would have begun a new generation. Its session may end,
+// and another member take over, long before it has joined too often.
+func judgeLeaders(q *Inquiry, g *replay.Group, joins []join) {
+	const allowed = 3
+	type term struct {
+		leader     string
+		generation int32
+	}
+	told := map[term][]*replay.Event{}
+	for _, j := range joins {
+		reply := j.event.Exchange.Reply
+		if reply.Leader == "" || reply.Leader != reply.Member {
+			continue
+		}
+		t := term{reply.Leader, reply.Generation}
+		if told[t] = append(told[t], j.event); len(told[t]) == allowed+1 {
+			f := Finding{Group: g.Name, At: j.event.At, Blame: Blame{Client: j.by.Client.Name}, Evidence: told[t]}
+			q.convict(f.saying("%s was told %d times that it led generation %d, and joined again instead of assigning.", j.by.Client.Name, allowed+1, t.generation).
+				cured("Follow each JoinGroup with a SyncGroup, leaving out any topic that cannot be looked up."))
 		}
 	}
 }

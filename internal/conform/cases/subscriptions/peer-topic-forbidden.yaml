@@ -4,7 +4,7 @@ description: >-
   assigned, or it must exit.
 tags: [eager, cooperative]
 topics: [{name: orders, partitions: 2}, {name: refunds, absent: true}]
-clients: [a, {name: peer, builtin: true, topics: [refunds], rebalance_timeout: 1m}]
+clients: [a, {name: peer, builtin: true, topics: [refunds]}]
 steps:
   - produce: {rate: 20}
   - start: a
