@@ -1,12 +1,15 @@
 package fidelity
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
+
+	"example.com/fakebroker/assertions"
 )
 
 // groupTool runs kafka-consumer-groups, whose own timeout is too short for a busy machine.
@@ -78,6 +81,7 @@ func testGroupTool(s *server, protocol string) {
 	s.expect("lag", lag, "0 3", "1 6")
 	if s.control != "" {
 		s.expect("fakebroker's own lag", s.ownLag(), lag...)
+		s.expectJudged(lag)
 	}
 
 	s.expectOutput("--delete-offsets --group "+group+" --topic "+topic+":0", "Successful")
@@ -101,4 +105,22 @@ func (s *server) ownLag() (rows []string) {
 		rows = append(rows, sample[1]+" "+sample[2])
 	}
 	return rows
+}
+
+// expectJudged requires the control API to give this lag too, and to take a reset for no lost commit.
+func (s *server) expectJudged(lag []string) {
+	s.Helper()
+	resp, err := http.Get("http://" + s.control + "/v1/check?only=no-lost-commits")
+	s.must(err)
+	defer resp.Body.Close()
+	var result assertions.Result
+	s.must(json.NewDecoder(resp.Body).Decode(&result))
+	var rows []string
+	for _, p := range result.Figures.Group(group).Partitions {
+		rows = append(rows, fmt.Sprint(p.Index, " ", p.Records.Lag))
+	}
+	s.expect("the control API's lag", rows, lag...)
+	if result.Verdict != assertions.Held {
+		s.Errorf("no-lost-commits after a reset: %s %q %v", result.Verdict, result.Reasons, result.Violations())
+	}
 }
