@@ -10,7 +10,7 @@ scenario: |
     - produce: 20
     - set_offsets: {to: [3, 3, 3, 3]}
     - produce: {rate: 20}
-    - inject: {name: first, match: {client: a, apis: $api, times: $times}, phase: $phase, effect: {$effect}}
+    - inject: {name: first, match: {client: a, apis: $api, $step times: $times}, phase: $phase, effect: {$effect}}
     - start: a
     - await: {hit: first}
     - await: {step: committing, client: a}
@@ -20,7 +20,7 @@ scenario: |
     - produce: 4
     - await: drained
     - produce: {rate: 20}
-    - inject: {name: later, match: {client: a, apis: $api, times: $times}, phase: $phase, effect: {$effect}, optional: true}
+    - inject: {name: later, match: {client: a, apis: $api, $step times: $times}, phase: $phase, effect: {$effect}, optional: true}
     - start: peer
     - await: stable
     - stop: peer
@@ -65,3 +65,5 @@ rows:
   lost/consumer-heartbeat: {api: ConsumerGroupHeartbeat, phase: after, effect: "lose_reply: true", why: *lost}
   lost/commit: {api: OffsetCommit, phase: after, effect: "lose_reply: true", why: *lost}
   lost/offset-fetch: {api: OffsetFetch, phase: after, effect: "lose_reply: true", why: *lost}
+  lost/consumer-assignment: {api: ConsumerGroupHeartbeat, step: "step: assigned,", phase: after, effect: "lose_reply: true", why: *lost}
+  lost/consumer-acknowledgement: {api: ConsumerGroupHeartbeat, step: "step: releasing,", effect: "close: true", why: "The connection breaks before the heartbeat that says what the member now owns has arrived."}
