@@ -60,6 +60,17 @@ func TestACorrectBlackBox(t *testing.T) {
 		"static/restart needs static membership", "overlapping needs several topics", "3 passed, 0 failed, 0 failed as expected, 0 inconclusive, 3 skipped")
 }
 
+func TestAClientThatLacksTheRangeAssignor(t *testing.T) {
+	t.Parallel()
+	_, text := run(t, Config{Cases: named(t, "join-and-leave"), Consumer: scenario.Func(func(ctx context.Context, env *scenario.Env) error {
+		if env.Assignors[0] != "roundrobin" {
+			return scenario.ErrUnsupported
+		}
+		return blackBox(member.Config{Assignor: "roundrobin"})(ctx, env)
+	})})
+	wantText(t, text, "protocol eager (roundrobin)", "1 passed, 0 failed")
+}
+
 func TestABugIsFoundByTheSuiteAndCounted(t *testing.T) {
 	t.Parallel()
 	outcome, text := run(t, Config{Consumer: blackBox(member.Config{Bug: member.AssignsTwice}), Cases: named(t, "join-and-leave"), Repeat: 2})

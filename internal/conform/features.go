@@ -111,7 +111,11 @@ func (s *session) probeFeatures(ctx context.Context, asked []feature) map[featur
 }
 
 func (s *session) probeFeature(ctx context.Context, f feature) (whyNot string) {
-	client, name, followed := f.ask(s.timings())
+	usual := s.timings()
+	if f.protocol == "" {
+		usual.Assignor = s.client.askFor
+	}
+	client, name, followed := f.ask(usual)
 	seen, _, err := s.probe(ctx, client, func(seen *observed, now time.Duration) bool {
 		// A client that is handed a pattern and no topic may wait for ever.
 		return seen.join != nil && followed(seen) || seen.reading > 0 || seen.connected > 0 && now-seen.connected > 5*time.Second+4*(s.client.reading-s.client.connected)

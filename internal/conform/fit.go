@@ -44,6 +44,9 @@ func (s *session) fit(c Case) scenario.Scenario {
 	fitted, usual, quick := c.Scenario, s.timings(), s.offered()
 	d := &fitted.Defaults
 	d.Protocol = cmp.Or(d.Protocol, usual.Protocol)
+	if d.Protocol == usual.Protocol && d.Assignor == nil {
+		d.Assignor = s.client.askFor
+	}
 	d.SessionTimeout, d.Heartbeat = max(d.SessionTimeout, usual.SessionTimeout), max(d.Heartbeat, usual.Heartbeat)
 	d.RebalanceTimeout, d.CommitInterval = max(d.RebalanceTimeout, usual.RebalanceTimeout), max(d.CommitInterval, usual.CommitInterval)
 	d.MetadataRefresh = max(d.MetadataRefresh, usual.MetadataRefresh)

@@ -48,10 +48,10 @@ func (s *session) learn(ctx context.Context) (first error) {
 	}
 	for _, consumer := range consumers {
 		s.runner = scenario.Runner{Consumer: consumer, Upstream: s.Upstream, ConnectTimeout: s.ConnectTimeout}
-		for _, protocol := range protocols {
-			seen, result, err := s.watchCleanRun(ctx, protocol)
+		for _, asked := range waysToJoin(protocols) {
+			seen, result, err := s.watchCleanRun(ctx, asked)
 			if err == nil {
-				return s.adopt(protocol, seen, result.History.Header)
+				return s.adopt(asked, seen, result.History.Header)
 			}
 			if first = cmp.Or(first, err); errors.Is(err, scenario.ErrUnsupported) {
 				continue
@@ -65,12 +65,23 @@ func (s *session) learn(ctx context.Context) (first error) {
 	return first
 }
 
-func (s *session) watchCleanRun(ctx context.Context, protocol scenario.Protocol) (*observed, *scenario.Result, error) {
+// waysToJoin lists each protocol with its usual assignor. Eager comes with its
+// others too, since not every library has range.
+func waysToJoin(protocols []scenario.Protocol) (ways []scenario.Client) {
+	for _, protocol := range protocols {
+		if ways = append(ways, scenario.Client{Protocol: protocol}); protocol == scenario.Eager {
+			ways = append(ways, scenario.Client{Protocol: protocol, Assignor: []string{"roundrobin"}}, scenario.Client{Protocol: protocol, Assignor: []string{"sticky"}})
+		}
+	}
+	return ways
+}
+
+func (s *session) watchCleanRun(ctx context.Context, asked scenario.Client) (*observed, *scenario.Result, error) {
 	const enoughGaps = 4
 	var stated history.Promises
 	_ = stated.Apply(s.Promises...) // Run has checked them.
 	client := s.offered()
-	client.Protocol = protocol
+	client.Protocol, client.Assignor = asked.Protocol, asked.Assignor
 	seen, result, err := s.probe(ctx, client, func(seen *observed, now time.Duration) bool {
 		timersSeen := len(seen.heartbeatGaps()) >= enoughGaps &&
 			(len(seen.commitGaps()) >= enoughGaps || stated.Commits == history.CommitsNever) &&

@@ -18,19 +18,21 @@ type profile struct {
 	*observed
 	protocol  scenario.Protocol
 	assignors []string
+	// askFor is the assignor to hand it, if it lacks its protocol's usual one.
+	askFor []string
 	// The timings that it keeps. Commit and refresh are zero if it was not seen to.
 	session, rebalance, heartbeat, commit, refresh time.Duration
 	promises                                       history.Promises
 }
 
 // adopt draws the client's profile from a clean run.
-func (s *session) adopt(asked scenario.Protocol, seen *observed, header history.Header) error {
+func (s *session) adopt(asked scenario.Client, seen *observed, header history.Header) error {
 	offered := s.offered()
-	p := profile{observed: seen, session: seen.join.SessionTimeout, rebalance: seen.join.RebalanceTimeout}
+	p := profile{observed: seen, askFor: asked.Assignor, session: seen.join.SessionTimeout, rebalance: seen.join.RebalanceTimeout}
 	_ = p.promises.Apply(s.Promises...) // Run has checked them.
 	p.protocol, p.assignors = protocolOf(seen, p.promises.Rebalances)
-	if s.Protocol != "" && p.protocol != asked {
-		return fmt.Errorf("the client was asked for the %s protocol, and speaks the %s one; it must follow {protocol}, or $FAKEBROKER_PROTOCOL", asked, p.protocol)
+	if s.Protocol != "" && p.protocol != asked.Protocol {
+		return fmt.Errorf("the client was asked for the %s protocol, and speaks the %s one; it must follow {protocol}, or $FAKEBROKER_PROTOCOL", asked.Protocol, p.protocol)
 	}
 	if p.protocol == scenario.KIP848 {
 		ms, _ := strconv.Atoi(header.Settings["group.consumer.session.timeout.ms"])
