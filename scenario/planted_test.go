@@ -184,7 +184,7 @@ func (a *billing) position(_ context.Context, stored map[string]map[int32]kgo.Of
 }
 
 func billingRunner(t *testing.T, b bug) scenario.Runner {
-	return scenario.Runner{Consumer: b, VirtualTime: t, Promises: history.Promises{CommitsOnRevoke: true, StopsOnRevoke: true}}
+	return scenario.Runner{Consumer: b, VirtualTime: t, Promises: history.Promises{ReportsProcessed: true, CommitsOnRevoke: true, StopsOnRevoke: true}}
 }
 
 func TestBillingWithoutABugHolds(t *testing.T) {

@@ -61,7 +61,7 @@ func (r Runner) play(ctx context.Context, s Scenario, result *Result) error {
 	if p.cluster, err = fakebroker.New(p.clusterOptions()...); err != nil {
 		return err
 	}
-	defer p.clearUp()
+	defer p.clearUp(ctx)
 	if r.VirtualTime != nil {
 		defer p.cluster.Watch(p.spinGuard())()
 	}
@@ -183,7 +183,11 @@ func (p *play) trouble(kind, format string, args ...any) {
 }
 
 // clearUp follows the verdict, so nothing in it is judged.
-func (p *play) clearUp() {
+func (p *play) clearUp(ctx context.Context) {
+	if p.VirtualTime != nil {
+		// Only the spin guard ends ctx here. No wait below ends while a client spins.
+		defer context.AfterFunc(ctx, p.cutEveryoneOff)()
+	}
 	p.heal()
 	p.endEveryone()
 	if len(p.Upstream) > 0 {

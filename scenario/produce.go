@@ -3,10 +3,13 @@ package scenario
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"example.com/fakebroker"
 	"example.com/fakebroker/history"
@@ -86,7 +89,13 @@ func (p *play) produce(ctx context.Context, what Production) error {
 	if len(what.Records) > 0 && f.made.Load() == 0 {
 		f.sample = &what.Records[len(what.Records)-1]
 	}
-	return p.write(ctx, f.topic, what.Partition, records)
+	// A fault may be recreating the topic at this very moment.
+	for giveUp := time.Now().Add(time.Duration(p.timings.RequestTimeout)); ; {
+		err := p.write(ctx, f.topic, what.Partition, records)
+		if !p.injected || !errors.Is(err, kerr.UnknownTopicOrPartition) || time.Now().After(giveUp) || sleep(ctx, time.Duration(p.timings.Heartbeat)) != nil {
+			return err
+		}
+	}
 }
 
 func (p *play) write(ctx context.Context, topic string, partition *int32, records []fakebroker.Record) (err error) {
@@ -100,7 +109,7 @@ func (p *play) write(ctx context.Context, topic string, partition *int32, record
 
 func (p *play) produceSteadily(ctx context.Context, f *feed, partition *int32, perSecond float64) {
 	const shortestTick = 20 * time.Millisecond
-	tick := max(shortestTick, time.Duration(min(1/perSecond, MaxDuration.Seconds())*float64(time.Second)))
+	tick := max(shortestTick, time.Duration(min(1/perSecond, maxDuration.Seconds())*float64(time.Second)))
 	stop, stopped := make(chan struct{}), make(chan struct{})
 	f.stopSteady = func() {
 		close(stop)
@@ -117,7 +126,7 @@ func (p *play) produceSteadily(ctx context.Context, f *feed, partition *int32, p
 			if sent += len(records); receive(stop, tick) {
 				return
 			}
-			records = f.next(min(1+int(time.Since(begun).Seconds()*perSecond)-sent, MaxRecords))
+			records = f.next(min(1+int(time.Since(begun).Seconds()*perSecond)-sent, maxRecords))
 		}
 	}()
 }

@@ -19,13 +19,13 @@ import (
 
 // The limits of a scenario.
 const (
-	MaxClients    = 10_000
-	MaxBrokers    = 100
-	MaxPartitions = 100_000
-	// MaxRecords limits one produce step, and a steady rate's records a second.
-	MaxRecords = 1_000_000
-	// MaxDuration is what Kafka's 32 bits of milliseconds can hold, in round figures.
-	MaxDuration = 24 * 24 * time.Hour
+	maxClients    = 10_000
+	maxBrokers    = 100
+	maxPartitions = 100_000
+	// maxRecords limits one produce step, and a steady rate's records a second.
+	maxRecords = 1_000_000
+	// maxDuration is what Kafka's 32 bits of milliseconds can hold, in round figures.
+	maxDuration = 24 * 24 * time.Hour
 )
 
 // FieldError is something wrong with one part of a scenario.
@@ -99,7 +99,7 @@ func (s *Scenario) validateCluster() error {
 	if len(s.Topics) == 0 {
 		return at(errors.New("list at least one topic"), "topics")
 	}
-	return cmp.Or(within(s.Brokers, MaxBrokers, "brokers"), within(len(s.Clients), MaxClients, "clients"), s.validateSettings())
+	return cmp.Or(within(s.Brokers, maxBrokers, "brokers"), within(len(s.Clients), maxClients, "clients"), s.validateSettings())
 }
 
 func (s *Scenario) validateSettings() error {
@@ -122,15 +122,15 @@ var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
 func (s *Scenario) validateNames() error {
 	topics, partitions := map[string]bool{}, 0
 	for i, topic := range s.Topics {
-		err := within(topic.Partitions, MaxPartitions, "partitions")
+		err := within(topic.Partitions, maxPartitions, "partitions")
 		switch partitions += int(max(topic.Partitions, 1)); {
 		case err != nil:
 		case !topicName.MatchString(topic.Name):
 			err = fmt.Errorf("Kafka allows no topic named %q: use 1 to 249 of a-z, A-Z, 0-9, '.', '_' and '-'", topic.Name) //nolint:staticcheck // A proper noun.
 		case topics[topic.Name]:
 			err = fmt.Errorf("topic %q is listed twice", topic.Name)
-		case partitions > MaxPartitions:
-			err = fmt.Errorf("the topics have more than the limit of %d partitions", MaxPartitions)
+		case partitions > maxPartitions:
+			err = fmt.Errorf("the topics have more than the limit of %d partitions", maxPartitions)
 		}
 		if topics[topic.Name] = true; err != nil {
 			return at(err, "topics", strconv.Itoa(i))
@@ -171,8 +171,8 @@ func (s *Scenario) validateLeaves() (first error) {
 func validateLeaf(l leaf, known map[string]bool) error {
 	switch value := l.Interface().(type) {
 	case Duration:
-		if value < 0 || time.Duration(value) > MaxDuration {
-			return fmt.Errorf("%s is not between 0s and %s", value, MaxDuration)
+		if value < 0 || time.Duration(value) > maxDuration {
+			return fmt.Errorf("%s is not between 0s and %s", value, maxDuration)
 		}
 	case interface{ Choices() []string }:
 		return unknown(l.path[len(l.path)-1], l.String(), value.Choices())

@@ -44,7 +44,7 @@ func (v *verifiable) read(line []byte) {
 		v.env.instance.processed(event.Partition, event.Offset)
 	case "records_consumed":
 		for _, p := range event.Partitions {
-			if v.singly || p.MinOffset < 0 || p.MaxOffset-p.MinOffset >= MaxRecords {
+			if v.singly || p.MinOffset < 0 || p.MaxOffset-p.MinOffset >= maxRecords {
 				continue
 			}
 			for n := range p.MaxOffset - p.MinOffset + 1 {

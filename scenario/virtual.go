@@ -116,6 +116,12 @@ func (w *watchdog) culprit() (stack string, busy bool) {
 	return stack, stack == ""
 }
 
+func (p *play) cutEveryoneOff() {
+	for _, client := range p.cluster.Clients() {
+		client.Crash()
+	}
+}
+
 // spinGuard ends a run in which requests flow and the clock never moves.
 func (p *play) spinGuard() func(*history.Event) {
 	limit := 10_000 + 500*len(p.scenario.Clients)

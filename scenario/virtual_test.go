@@ -8,6 +8,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"example.com/fakebroker"
+	"example.com/fakebroker/faults"
 	"example.com/fakebroker/scenario"
 )
 
@@ -51,8 +53,8 @@ func TestAConsumerThatNeverWaitsIsToldSo(t *testing.T) {
 			return err
 		}
 		defer client.Close()
-		for ctx.Err() == nil {
-			_ = client.Ping(ctx)
+		for client.Ping(context.WithoutCancel(ctx)) == nil { // even when it is asked to stop
+			continue
 		}
 		return nil
 	}
@@ -67,4 +69,14 @@ func TestALeakedGoroutineDoesNotEndTheProcess(t *testing.T) {
 		return plainConsumer(ctx, env)
 	}
 	quick(t, scenario.Func(leaks)).Require(t, story(scenario.Start("a"), drained, scenario.Start("b")))
+}
+
+func TestAProduceStepOutlastsTheRecreationOfItsTopic(t *testing.T) {
+	needVirtualTime(t)
+	recreate := scenario.Step{Do: func(ctx context.Context, c *fakebroker.Cluster) error {
+		time.AfterFunc(time.Second, func() { _ = c.CreateTopic(ctx, "orders", 2) })
+		return c.DeleteTopic(ctx, "orders")
+	}}
+	anyFault := scenario.Inject(faults.Close("b").MayMiss())
+	quick(t, nil).Require(t, story(anyFault, recreate, scenario.Produce("", 4), scenario.Start("a"), drained, scenario.Restart("a")))
 }

@@ -192,9 +192,9 @@ func (p *Production) validate() error {
 	case p.Partition != nil && *p.Partition < 0:
 		return at(fmt.Errorf("%d is negative", *p.Partition), "partition")
 	case p.Rate != nil:
-		return within(*p.Rate, MaxRecords, "rate")
+		return within(*p.Rate, maxRecords, "rate")
 	}
-	return within(p.Count, MaxRecords, "count")
+	return within(p.Count, maxRecords, "count")
 }
 
 func (w *World) needTopic(name string) error {
@@ -221,8 +221,8 @@ func (w *World) inject(f faults.Fault) error {
 	switch {
 	case w.faults[f.Name]:
 		return at(fmt.Errorf("a fault named %q has been injected and not removed", f.Name), "name")
-	case size.Partitions > MaxPartitions:
-		return within(size.Partitions, MaxPartitions, "effect")
+	case size.Partitions > maxPartitions:
+		return within(size.Partitions, maxPartitions, "effect")
 	case e.RestartBroker != nil && (e.RestartBroker.Broker < 0 || int(e.RestartBroker.Broker) >= w.Brokers()):
 		return at(fmt.Errorf("there is no broker %d: they are numbered 0 to %d", e.RestartBroker.Broker, w.Brokers()-1), "effect")
 	case e.CreateTopic != nil, e.RecreateTopic != nil && size.Partitions > 0:

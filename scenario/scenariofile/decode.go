@@ -48,8 +48,8 @@ func (d *decoder) visit(node *yaml.Node, path []string) (*yaml.Node, error) {
 		node = node.Alias
 	}
 	d.values++
-	if d.bytes += len(node.Value); d.values > MaxValues || d.bytes > MaxExpandedBytes {
-		return nil, fail(path, "with its aliases spelt out the file passes the limit of %d values or %d MiB", MaxValues, MaxExpandedBytes>>20)
+	if d.bytes += len(node.Value); d.values > maxValues || d.bytes > maxExpandedBytes {
+		return nil, fail(path, "with its aliases spelt out the file passes the limit of %d values or %d MiB", maxValues, maxExpandedBytes>>20)
 	}
 	return node, nil
 }

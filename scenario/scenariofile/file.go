@@ -21,12 +21,10 @@ import (
 	"example.com/fakebroker/scenario"
 )
 
-// The limits of a file.
+// These limits of a file count each use of an alias in full.
 const (
-	MaxBytes = yamltext.MaxBytes
-	// MaxValues and MaxExpandedBytes count each use of an alias in full.
-	MaxValues        = 500_000
-	MaxExpandedBytes = 16 << 20
+	maxValues        = 500_000
+	maxExpandedBytes = 16 << 20
 )
 
 //go:embed schema.json

@@ -16,6 +16,7 @@ import (
 
 	"example.com/fakebroker/faults"
 	"example.com/fakebroker/history"
+	"example.com/fakebroker/internal/yamltext"
 	"example.com/fakebroker/scenario"
 )
 
@@ -122,7 +123,7 @@ func TestLimits(t *testing.T) {
 		merges += fmt.Sprintf("  - &m%d {<<: [*m%d, *m%[2]d], name: c%[1]d}\n", i+1, i)
 	}
 	for name, c := range map[string]struct{ text, want string }{
-		"size":          {preamble + strings.Repeat("#\n", MaxBytes), "larger than the limit"},
+		"size":          {preamble + strings.Repeat("#\n", yamltext.MaxBytes), "larger than the limit"},
 		"nesting":       {"steps: " + strings.Repeat("[", 400_000), "depth"},
 		"aliased lists": {"steps: [&s {start: [" + many("a") + "]}, " + many("*s") + "]", "passes the limit"},
 		"aliased text":  {"tags: [&s " + strings.Repeat("x", 500_000) + ", " + many("*s") + "]", "passes the limit"},
@@ -167,7 +168,7 @@ func requireRoundTrip(t *testing.T, s scenario.Scenario) {
 			t.Fatal(err)
 		}
 		again, err := Parse("f.yaml", text)
-		if diff := cmp.Diff(s, again, cmpopts.EquateEmpty()); len(text) <= MaxBytes && (err != nil || diff != "") {
+		if diff := cmp.Diff(s, again, cmpopts.EquateEmpty()); len(text) <= yamltext.MaxBytes && (err != nil || diff != "") {
 			t.Fatalf("%v\n%s\n%s", err, diff, text)
 		}
 	}
