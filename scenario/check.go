@@ -115,13 +115,14 @@ func (r Runner) check(t T, scenarios iter.Seq[Scenario], regenerate func(n int) 
 		t.Fatalf("%v", err)
 	case x.Failed != nil:
 		r.save(t, x.Failed) // The test may time out while it shrinks.
-		shrunk := r.Shrink(context.Background(), x.Failed)
+		surest := r.surest(context.Background(), x.Failed, scenarios)
+		shrunk := r.Shrink(context.Background(), surest)
 		saved, path := r.save(t, shrunk.Result)
 		settings := regenerate(x.FailedAt)
 		if path != "" {
 			settings = replayVariable + "=" + shellWord(path) + " "
 		}
-		t.Fatalf("%s\n%s\n\n%s\nreplay it with:\n  %s%s", describeShrunk(x, shrunk), shrunk.Result, saved, settings, testCommand(t))
+		t.Fatalf("%s\n%s\n\n%s\nreplay it with:\n  %s%s", describeShrunk(x.FailedAt, surest.Scenario, shrunk), shrunk.Result, saved, settings, testCommand(t))
 	case x.Held == 0 && x.LastUnjudged != nil:
 		t.Fatalf("%s, so nothing was shown. The last:\n%s\n%s", x, x.LastUnjudged.Scenario, x.LastUnjudged)
 	case x.Held == 0:
@@ -131,9 +132,9 @@ func (r Runner) check(t T, scenarios iter.Seq[Scenario], regenerate func(n int) 
 	return x
 }
 
-func describeShrunk(x *Exploration, shrunk *Shrunk) string {
-	text := fmt.Sprintf("%s: found in scenario %d (%s), and shrunk from %d steps to %d", shrunk.Kind, x.FailedAt,
-		x.Failed.Scenario.Name, len(x.Failed.Scenario.Steps), len(shrunk.Result.Scenario.Steps))
+func describeShrunk(foundAt int, from Scenario, shrunk *Shrunk) string {
+	text := fmt.Sprintf("%s: found in scenario %d, and shrunk from %d steps (%s) to %d", shrunk.Kind, foundAt,
+		len(from.Steps), from.Name, len(shrunk.Result.Scenario.Steps))
 	if shrunk.OutOfTime {
 		text += " before Runner.ShrinkTime ran out"
 	}

@@ -88,6 +88,23 @@ func TestShrinkingSurvivesAFailureThatComesAndGoes(t *testing.T) {
 	}
 }
 
+func TestARareFailureGivesWayToASureOne(t *testing.T) {
+	needVirtualTime(t)
+	var runs atomic.Int64
+	firstOrAfterACrash := assertions.Check{Name: "flaky", Judge: func(q *assertions.Inquiry) {
+		if q.Pass(); runs.Add(1) == 1 || slices.ContainsFunc(q.History().Events, acts("a", history.Crashed)) {
+			q.Fail(assertions.Finding{Summary: "it happened"})
+		}
+	}}
+	r := quick(t, nil)
+	r.Checks, r.Parallel, r.ShrinkTime = []assertions.Check{firstOrAfterACrash}, 1, 10*time.Minute
+	g := scenario.Generator{Base: story(scenario.Start("a")), Moves: scenario.Only("join", "crash"), MaxMoves: 1}
+	for slices.ContainsFunc(g.Scenario(0).Steps, func(s scenario.Step) bool { return s.Crash != nil }) {
+		g.Seed++
+	}
+	wantText(t, failureOf(func(t scenario.T) { r.Check(t, g) }), "found in scenario 1,", "2. crash a", "failed 20 times in 20")
+}
+
 func TestAFailureIsShrunkSavedAndReplayed(t *testing.T) {
 	needVirtualTime(t)
 	r := quick(t, nil)

@@ -3,6 +3,7 @@ package scenario
 import (
 	"cmp"
 	"context"
+	"iter"
 	"time"
 )
 
@@ -34,7 +35,7 @@ func (r Runner) Shrink(ctx context.Context, failed *Result) *Shrunk {
 	}
 	s := &shrinker{Runner: r, Shrunk: Shrunk{Result: failed, Kind: failed.Failures[0].Kind}, rejected: map[string]int{}}
 	s.Progress = nil
-	limited, cancel := context.WithTimeout(ctx, s.budget())
+	limited, cancel := context.WithTimeout(ctx, s.shrinkTime())
 	defer cancel()
 	// The first pass is a quick one, which is all that a sure failure needs.
 	for tries, done := 3, 0; tries > done; tries, done = s.triesNeeded(), tries {
@@ -58,21 +59,54 @@ type shrinker struct {
 	rejected map[string]int
 }
 
-func (s *shrinker) budget() time.Duration { return cmp.Or(s.ShrinkTime, 2*time.Minute) }
+func (r Runner) shrinkTime() time.Duration { return cmp.Or(r.ShrinkTime, 2*time.Minute) }
+
+// surest returns first or, if that seldom fails again, a run of another scenario
+// that fails in the same way more often. A narrow race is slow to shrink, and the
+// same bug is often within a blunter story's reach.
+func (r Runner) surest(ctx context.Context, first *Result, others iter.Seq[Scenario]) *Result {
+	const runs, sure = 6, 5
+	ctx, cancel := context.WithTimeout(ctx, r.shrinkTime()/2)
+	defer cancel()
+	r.Progress = nil
+	kind, best := first.Failures[0].Kind, first
+	most, _ := r.countFailures(ctx, first.Scenario, kind, runs)
+	if most >= sure {
+		return first
+	}
+	for result, err := range r.RunAll(ctx, others) {
+		if err != nil || len(result.Failures) == 0 || result.Failures[0].Kind != kind {
+			continue
+		}
+		if failed, _ := r.countFailures(ctx, result.Scenario, kind, runs); failed > most {
+			best, most = result, failed
+		}
+		if most >= sure {
+			break
+		}
+	}
+	return best
+}
+
+// countFailures leaves out of tried the runs that could not be played.
+func (r Runner) countFailures(ctx context.Context, s Scenario, kind string, runs int) (failed, tried int) {
+	for result, err := range r.RunAll(ctx, copies(s, runs)) {
+		if err == nil {
+			if tried++; result.Failed(kind) {
+				failed++
+			}
+		}
+	}
+	return failed, tried
+}
 
 // measure has time of its own, so that it is done even if shrinking is not.
 func (s *shrinker) measure(ctx context.Context) {
 	const runs = 20
-	ctx, cancel := context.WithTimeout(ctx, max(s.budget(), 2*s.Result.History.End))
+	ctx, cancel := context.WithTimeout(ctx, max(s.shrinkTime(), 2*s.Result.History.End))
 	defer cancel()
-	s.Failed, s.Tried = 0, 0
-	for result, err := range s.RunAll(ctx, copies(s.Result.Scenario, runs)) {
-		if s.Played++; err == nil {
-			if s.Tried++; result.Failed(s.Kind) {
-				s.Failed++
-			}
-		}
-	}
+	s.Failed, s.Tried = s.countFailures(ctx, s.Result.Scenario, s.Kind, runs)
+	s.Played += s.Tried
 }
 
 // triesNeeded gives a candidate that fails as often as the best so far about

@@ -192,6 +192,8 @@ func validateLeaf(l leaf, known map[string]bool) error {
 		return err
 	case known == nil, known[name], l.refers == "client" && name == All && notInList == nil:
 		return nil
+	case l.refers == "client" && strings.EqualFold(name, All) && notInList == nil:
+		return fmt.Errorf("undefined client %q (for every client, write %q)", name, All)
 	}
 	return fmt.Errorf("undefined %s %q (%s)", l.refers, name, suggest.Hint(name, sortedKeys(known)))
 }

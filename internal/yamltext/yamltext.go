@@ -53,7 +53,7 @@ func Parse(r io.Reader) (*yaml.Node, *Error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, syntaxError(err)
+			return nil, syntaxError(err, data)
 		case IsNull(document.Content[0]):
 		case root != nil:
 			return nil, &Error{document.Line, errors.New("a second document; a file holds one")}
@@ -66,7 +66,7 @@ func Parse(r io.Reader) (*yaml.Node, *Error) {
 // IsNull reports whether a value was left out, or written as null.
 func IsNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
 
-func syntaxError(err error) *Error {
+func syntaxError(err error, data []byte) *Error {
 	var line int
 	text := strings.TrimPrefix(err.Error(), "yaml: ")
 	if _, err := fmt.Sscanf(text, "line %d:", &line); err == nil {
@@ -74,6 +74,10 @@ func syntaxError(err error) *Error {
 	}
 	if strings.Contains(text, "cannot start any token") || strings.Contains(text, "tab character") {
 		text += " (indent with spaces, not tabs, and quote text that starts with @, % or `)"
+		line = max(line, 1) // The library leaves the first out.
+	}
+	if at := bytes.Index(data, []byte("\u00a0")); at >= 0 {
+		text += fmt.Sprintf(" (line %d has a no-break space, which YAML does not take for a space)", 1+bytes.Count(data[:at], []byte("\n")))
 	}
 	return &Error{line, errors.New("not valid YAML: " + text)}
 }

@@ -110,7 +110,7 @@ func (d *decoder) decodeStruct(node *yaml.Node, into reflect.Value, path []strin
 			if err := d.decode(value, reflect.ValueOf(&text).Elem(), path); err != nil {
 				return err
 			}
-			if err := promises.Set(key, text); err != nil {
+			if err := promises.Set(key, strings.ToLower(text)); err != nil {
 				return fail(path, "%w", err)
 			}
 			return nil

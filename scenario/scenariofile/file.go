@@ -89,6 +89,7 @@ func read(file string, text io.Reader) (scenario.Scenario, error) {
 func decodeScenario(root *yaml.Node, s *scenario.Scenario) (line int, err error) {
 	d := &decoder{lines: map[string]int{}}
 	err = d.decode(root, reflect.ValueOf(s).Elem(), nil)
+	s.Profile = strings.ToLower(s.Profile)
 	if err == nil && s.Version == 0 {
 		return root.Line, fmt.Errorf(`the file states no version; begin it with "version: %d"`, scenario.Version)
 	}

@@ -28,7 +28,8 @@ description: Zoë's café
 topics:
   - {name: orders, partitions: 3}
 settings: {group.initial.rebalance.delay.ms: 300}
-promises: {seeks: true}
+promises: {seeks: true, commits: manual}
+profile: kafka
 clients: [zoë, {name: "007", static: true, protocol: eager}]
 steps:
   - start: [zoë, "007"]
@@ -42,8 +43,8 @@ func TestParse(t *testing.T) {
 		Version: 1, Name: "tidy", Description: "Zoë's café",
 		Topics:   []scenario.Topic{{Name: "orders", Partitions: 3}},
 		Settings: map[string]string{"group.initial.rebalance.delay.ms": "300"},
-		Promises: history.Promises{Seeks: true},
-		Clients:  []scenario.Client{{Name: "zoë"}, {Name: "007", Static: true, Protocol: scenario.Eager}},
+		Promises: history.Promises{Seeks: true, Commits: history.CommitsManually}, Profile: "kafka",
+		Clients: []scenario.Client{{Name: "zoë"}, {Name: "007", Static: true, Protocol: scenario.Eager}},
 		Steps: []scenario.Step{
 			scenario.Start("zoë", "007"), scenario.Produce("", 10),
 			scenario.Inject(faults.DelayPolls("zoë", time.Second)), scenario.Await(scenario.Drained),
@@ -58,7 +59,7 @@ func TestParse(t *testing.T) {
 		"blank lines":     "\n\n---\n" + strings.ReplaceAll(tidy, "\n", "  \n\n") + "---\n",
 		"quoted numbers":  regexp.MustCompile(`: (\d+|true)\b([}\n,])`).ReplaceAllString(tidy, `: "$1"$2`),
 		"unquoted name":   strings.ReplaceAll(tidy, `"007"`, "007"),
-		"letter case":     strings.NewReplacer("steps", "Steps", "drained", "DRAINED", "eager", "Eager", "Fetch", "fetch", "static: true", "static: Yes").Replace(tidy),
+		"letter case":     strings.NewReplacer("steps", "Steps", "drained", "DRAINED", "eager", "Eager", "kafka", "KAFKA", "manual", "Manual", "Fetch", "fetch", "static: true", "static: Yes").Replace(tidy),
 		"anchor, merging": strings.NewReplacer("[zoë, {", "[&z zoë, {<<: {static: false, protocol: eager}, ", ", protocol: eager}]", "}]", "client: zoë", "client: *z").Replace(tidy),
 	} {
 		got, err := Parse("dir/tidy.yaml", []byte(text))
@@ -106,6 +107,9 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{"version: 2\nnovelty: true", 1, "version 2 is unknown"},
 		{"topics: [a]", 1, "states no version"},
 		{"version: 1\ntopics:\n  - a\n  - b c", 4, "no topic named"},
+		{preamble + "  - stop: ALL", 6, `write "all"`},
+		{"```yaml\n" + preamble, 1, "cannot start any token"},
+		{"version:\u00a01\ntopics: [a]", 2, "line 1 has a no-break space"},
 		{"# nothing", 0, "empty"},
 		{"- start: a", 1, "want keys and values"},
 	} {
