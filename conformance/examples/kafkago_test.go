@@ -1,0 +1,29 @@
+package examples
+
+import (
+	"context"
+	"testing"
+
+	"github.com/segmentio/kafka-go"
+
+	"example.com/fakebroker/scenario"
+)
+
+func TestKafkaGo(t *testing.T) {
+	scenario.Check(t, func(ctx context.Context, env *scenario.Env) error {
+		reader := kafka.NewReader(kafka.ReaderConfig{
+			Brokers: env.Addrs, GroupID: env.Group, Topic: env.Topic,
+			SessionTimeout: env.SessionTimeout, HeartbeatInterval: env.Heartbeat, RebalanceTimeout: env.RebalanceTimeout,
+			WatchPartitionChanges: true, PartitionWatchInterval: env.MetadataRefresh,
+			CommitInterval: env.CommitInterval, MaxWait: 10 * env.FetchWait, JoinGroupBackoff: env.Heartbeat,
+		})
+		defer reader.Close()
+		for ctx.Err() == nil {
+			if message, err := reader.FetchMessage(ctx); err == nil {
+				env.Processed(message.Topic, int32(message.Partition), message.Offset)
+				_ = reader.CommitMessages(ctx, message) // A later commit covers one that fails.
+			}
+		}
+		return nil
+	})
+}
