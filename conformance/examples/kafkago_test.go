@@ -10,12 +10,13 @@ import (
 )
 
 func TestKafkaGo(t *testing.T) {
-	scenario.Check(t, func(ctx context.Context, env *scenario.Env) error {
+	// A Reader commits any message that it is given, even once its partition has moved.
+	lateCommits := scenario.Expect{MayViolate: []string{"only-the-owner-commits", "commits-never-rewind"}}
+	scenario.Runner{Consumer: scenario.Func(func(ctx context.Context, env *scenario.Env) error {
 		reader := kafka.NewReader(kafka.ReaderConfig{
-			Brokers: env.Addrs, GroupID: env.Group, Topic: env.Topic,
+			Brokers: env.Addrs, GroupID: env.Group, Topic: env.Topic, WatchPartitionChanges: true,
 			SessionTimeout: env.SessionTimeout, HeartbeatInterval: env.Heartbeat, RebalanceTimeout: env.RebalanceTimeout,
-			WatchPartitionChanges: true, PartitionWatchInterval: env.MetadataRefresh,
-			CommitInterval: env.CommitInterval, MaxWait: 10 * env.FetchWait, JoinGroupBackoff: env.Heartbeat,
+			PartitionWatchInterval: env.MetadataRefresh, CommitInterval: env.CommitInterval, MaxWait: 10 * env.FetchWait, JoinGroupBackoff: env.Heartbeat,
 		})
 		defer reader.Close()
 		for ctx.Err() == nil {
@@ -25,5 +26,5 @@ func TestKafkaGo(t *testing.T) {
 			}
 		}
 		return nil
-	})
+	})}.Check(t, scenario.Generator{Base: scenario.Scenario{Expect: lateCommits}})
 }
