@@ -148,6 +148,6 @@ func (u *upstream) learn(x *exchange, resp kmsg.Response) {
 	case *kmsg.DeleteRecordsResponse:
 		f.recordLogStarts(resp)
 	default:
-		u.learnTopics(x.req, resp)
+		u.learnTopics(x.link.RemoteAddr().String(), x.req, resp)
 	}
 }

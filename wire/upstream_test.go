@@ -95,6 +95,20 @@ func TestALaggingBrokerIsNotTakenForNews(t *testing.T) {
 	})
 }
 
+func TestABrokerThatNeverKnewATopicCannotDeleteIt(t *testing.T) {
+	bubble(t, Config{Brokers: 2}, func(t *testing.T, cluster *rig) {
+		r := cluster.before()
+		call[kmsg.Response](r.dial("a"), metadataRequest(12, topic))
+		time.Sleep(2 * propagation)
+		cluster.inject(faults.Fail("", kerr.UnknownTopicOrPartition, history.APIMetadata))
+		ask := &kmsg.MetadataRequest{Version: 4, Topics: []kmsg.MetadataRequestTopic{{Topic: new(topic)}}}
+		must(r.send(t.Context(), 1, ask, false))
+		equal(t, "changes after a lagging broker's answer", len(r.topicChanges()), 1)
+		must(r.send(t.Context(), 0, ask, false))
+		equal(t, "changes after the answer of one that knew it", len(r.topicChanges()), 2)
+	})
+}
+
 func TestFaultsBeforeAnotherCluster(t *testing.T) {
 	bubble(t, Config{KafkaVersion: "2.8"}, func(t *testing.T, cluster *rig) {
 		r := cluster.before()

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -10,25 +11,30 @@ import (
 	"example.com/fakebroker/history"
 )
 
-// propagation is how long a real broker may go on giving metadata that is out of date.
-const propagation = 5 * time.Second
+const (
+	// propagation is how long a real broker may go on giving metadata that is out of date.
+	propagation = 5 * time.Second
+	// worstLag is the same for one that is overloaded, and has never shown a new topic.
+	worstLag = 2 * time.Minute
+)
 
 // upstreamTopics tells news about topics from the stale answer of a broker that lags.
 type upstreamTopics struct {
 	changed map[string]time.Time // when each name last came or went
 	leaders map[history.Partition]int32
+	shownBy map[string][]string // the addresses of the brokers that have listed each topic
 }
 
-func (u *upstream) learnTopics(req kmsg.Request, resp kmsg.Response) {
+func (u *upstream) learnTopics(broker string, req kmsg.Request, resp kmsg.Response) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.topics.changed == nil {
-		u.topics = upstreamTopics{map[string]time.Time{}, map[history.Partition]int32{}}
+		u.topics = upstreamTopics{map[string]time.Time{}, map[history.Partition]int32{}, map[string][]string{}}
 	}
 	switch resp := resp.(type) {
 	case *kmsg.MetadataResponse:
 		for i := range resp.Topics {
-			u.sawMetadata(&resp.Topics[i])
+			u.sawMetadata(broker, &resp.Topics[i])
 		}
 	case *kmsg.CreateTopicsResponse:
 		for _, t := range resp.Topics {
@@ -55,18 +61,22 @@ func (u *upstream) learnTopics(req kmsg.Request, resp kmsg.Response) {
 	}
 }
 
-func (u *upstream) sawMetadata(t *kmsg.MetadataResponseTopic) {
+func (u *upstream) sawMetadata(broker string, t *kmsg.MetadataResponseTopic) {
 	name := text(t.Topic)
 	known, exists := u.front.topics.Get(name)
 	_, seenAs := u.front.topics.Resolve("", t.TopicID)
-	settled := time.Since(u.topics.changed[name]) > propagation
+	age := time.Since(u.topics.changed[name])
+	settled := age > propagation
 	switch {
-	case t.ErrorCode == kerr.UnknownTopicOrPartition.Code && settled:
+	case t.ErrorCode == kerr.UnknownTopicOrPartition.Code && settled && (age > worstLag || slices.Contains(u.topics.shownBy[name], broker)):
 		u.sawGone(name)
 	case t.ErrorCode != 0 || len(t.Partitions) == 0:
 	case seenAs != 0 && seenAs != known.Incarnation: // the id of a topic that was deleted
 	case exists || settled || t.TopicID != [16]byte{}:
 		u.saw(name, t.TopicID, int32(len(t.Partitions)), history.TopicFound)
+		if !slices.Contains(u.topics.shownBy[name], broker) {
+			u.topics.shownBy[name] = append(u.topics.shownBy[name], broker)
+		}
 		for _, p := range t.Partitions {
 			at := history.Partition{Topic: name, Index: p.Partition}
 			if last, seen := u.topics.leaders[at]; seen && last != p.Leader || !seen && p.Leader < 0 {
@@ -99,6 +109,7 @@ func (u *upstream) saw(name string, id [16]byte, partitions int32, ifNew history
 func (u *upstream) sawGone(name string) {
 	if known, exists := u.front.topics.Get(name); exists {
 		u.topics.changed[name] = time.Now()
+		delete(u.topics.shownBy, name)
 		for index := range known.Partitions {
 			delete(u.topics.leaders, history.Partition{Topic: name, Index: index})
 		}
