@@ -85,3 +85,48 @@ func TestALateAnswerMayBeForAnEarlierStay(t *testing.T) {
 		a.heartbeat(nil)
 	}}})
 }
+
+func TestAClientAtTheWrongBrokerIsNoOutage(t *testing.T) {
+	refusedByCoordinator := func(looks bool) func(*story, *actor, *actor) {
+		return behindAProxy(false, func(s *story, a, b *actor) {
+			b.halt()
+			s.round(a.gets(0, 1))
+			for range 100 {
+				if s.answer(b.join(), history.Reply{Error: code(kerr.NotCoordinator)}); looks {
+					b.exchange(history.APIFindCoordinator, history.Request{}, history.Reply{})
+				}
+				s.wait(100 * ms)
+			}
+		})
+	}
+	tellTales(t, assertions.RunningClientsAreMembers(), []tale{
+		{name: "never looks for the coordinator", want: "b", tell: refusedByCoordinator(false)},
+		{name: "is sent there again and again", want: inconclusive, tell: refusedByCoordinator(true)},
+	})
+	refusedByLeader := func(leader int32) func(*story, *actor, *actor) {
+		return behindAProxy(false, func(s *story, _, b *actor) {
+			clear(b.positions)
+			s.produce(1, 1)
+			s.topic(history.TopicChange{Kind: history.LeaderChanged, Incarnation: 1, Partition: 1, Leader: leader})
+			for range 100 {
+				refusal := &b.fetch(1, 10).Exchange.Reply.Partitions[0]
+				refusal.Error, refusal.Log = code(kerr.NotLeaderForPartition), nil
+				s.wait(100 * ms)
+			}
+		})
+	}
+	tellTales(t, assertions.OwnersKeepFetching(), []tale{
+		{name: "keeps to the old leader", want: "b", tell: refusedByLeader(1)},
+		{name: "the leader itself refuses", want: inconclusive, tell: refusedByLeader(0)},
+	})
+}
+
+func TestARejoinThatNothingCalledForIsNoEviction(t *testing.T) {
+	tellTales(t, assertions.RebalancesStop(), []tale{{name: "rejoins all the time", want: "b", tell: behindAProxy(true, func(s *story, _, b *actor) {
+		for range 20 {
+			b.generation = 0
+			b.beat(nil, 2, parts(1))
+			s.wait(200 * ms)
+		}
+	})}})
+}

@@ -38,6 +38,8 @@ type Client struct {
 	sessions   map[sessionKey]*session
 	touches    []Span
 	fetchWait  Time
+	// toldNotCoordinator is set from that error until it looks for the coordinator.
+	toldNotCoordinator bool
 }
 
 // Life is one run of a client's program.

@@ -59,6 +59,14 @@ func (m *Member) awaitedSince() Time {
 	return Never
 }
 
+// rejoinedUnasked reports whether all that shows an eviction is the member's own
+// KIP-848 join, which no error had called for.
+func (m *Member) rejoinedUnasked() bool {
+	x, refusal := m.Ended.Exchange, m.Consumer.LastRefusal(m.To)
+	return m.Cause == CauseEvicted && x.API == history.APIConsumerGroupHeartbeat && x.Request.Generation == 0 && accepted(x) != nil &&
+		(refusal == nil || refusal.At < m.From)
+}
+
 // explainEvictions runs once no member can turn out to have survived its eviction.
 func (g *Group) explainEvictions() {
 	for _, member := range g.Members {

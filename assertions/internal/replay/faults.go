@@ -1,10 +1,7 @@
 package replay
 
 import (
-	"cmp"
 	"slices"
-
-	"github.com/twmb/franz-go/pkg/kerr"
 
 	"example.com/fakebroker/history"
 )
@@ -77,7 +74,7 @@ func (m *Model) noteTrouble(c *call) {
 	if m.Upstream {
 		m.noteDelay(c)
 	}
-	if len(x.Faults) == 0 && (!m.Upstream || !showsOutage(x)) {
+	if len(x.Faults) == 0 && (!m.Upstream || !m.showsOutage(c)) {
 		return
 	}
 	during := Span{c.At, c.Until() + 1}
@@ -104,33 +101,4 @@ func (m *Model) noteTrouble(c *call) {
 	} else {
 		m.disturbances = append(m.disturbances, disturbance{during, byFault})
 	}
-}
-
-// noteDelay takes a slow answer for a stall. That is all that shows while a
-// cluster waits for a dead follower, or a broker is frozen.
-func (m *Model) noteDelay(c *call) {
-	x := c.x
-	parks := x.API == history.APIJoinGroup || x.API == history.APISyncGroup && len(x.Request.Assignments) == 0
-	if parks || x.Applied == 0 {
-		return
-	}
-	late := Span{x.Applied, cmp.Or(x.Answered, x.Abandoned, m.End)}
-	if x.Request.Fetch != nil {
-		late.From += x.Request.Fetch.MaxWait
-	}
-	if late.Length() > history.PauseFloor {
-		m.stalls = append(m.stalls, late)
-	}
-}
-
-func showsOutage(x *history.Exchange) bool {
-	isOutage := func(code history.ErrorCode) bool {
-		return code != 0 && code.Is(kerr.NotCoordinator, kerr.CoordinatorNotAvailable, kerr.CoordinatorLoadInProgress, kerr.RequestTimedOut,
-			kerr.NotLeaderForPartition, kerr.LeaderNotAvailable, kerr.FencedLeaderEpoch, kerr.UnknownLeaderEpoch, kerr.OffsetNotAvailable,
-			kerr.KafkaStorageError, kerr.NetworkException, kerr.UnknownServerError, kerr.TopicAuthorizationFailed, kerr.BrokerNotAvailable)
-	}
-	if x.Reply == nil {
-		return false
-	}
-	return isOutage(x.Reply.Error) || slices.ContainsFunc(x.Reply.Partitions, func(p history.PartitionData) bool { return isOutage(p.Error) })
 }

@@ -29,6 +29,9 @@ func (g *Group) findLosses() {
 			g.disturb(Span{member.To, member.To + 1}, byTest)
 			continue
 		}
+		if member.rejoinedUnasked() {
+			continue
+		}
 		life := c.LifeAt(member.To)
 		loss := Loss{Member: member, Silence: Span{min(max(since, life.From), member.To), min(life.Stopping, g.model.End)}}
 		until := member.To

@@ -37,6 +37,7 @@ type Log struct {
 	Leaderless Spans
 
 	slots        []*Slot
+	lastElection *Event
 	hiddenBefore []int64 // running totals of Hidden
 }
 
@@ -100,6 +101,7 @@ func (m *Model) topicEvent(e *Event) {
 		}
 	case history.LeaderChanged:
 		t.log(change.Partition).setLeaderless(change.Leader < 0, e.At)
+		t.log(change.Partition).lastElection = e
 	case history.LogStartMoved:
 		l := t.log(change.Partition)
 		l.Start = max(l.Start, change.LogStart)
