@@ -48,7 +48,7 @@ func judgeFloor(q *Inquiry, claim *replay.Claim, blamed map[*replay.Commit]bool)
 		return
 	}
 	known := floor{claim.Floor, claim.Read}
-	if claim.Read == nil && q.facts.model.Upstream || known.offset > s.EndAt(claim.From) {
+	if claim.Read == nil && q.facts.model.Upstream && !sawFloorStored(claim) || known.offset > s.EndAt(claim.From) {
 		known = floor{offset: -1} // unsure, or out of range
 	}
 	raised := 0 // how many of its commits have had their say
@@ -86,6 +86,12 @@ func judgeFloor(q *Inquiry, claim *replay.Claim, blamed map[*replay.Commit]bool)
 				resting(neverSeeks, "seeks").cured("Never retry a commit that a newer one has outdated, and start from the stored offset."))
 		}
 	}
+}
+
+// sawFloorStored reports whether a real cluster had acknowledged the claim's floor before it began.
+func sawFloorStored(claim *replay.Claim) bool {
+	c := replay.Last(replay.Before(claim.Slot.Stored, claim.From, replay.StoredTime)).Commit
+	return c != nil && c.Offset == claim.Floor && c.Effect == replay.Accepted && c.Ended != nil && c.Ended.Until() < claim.From
 }
 
 // wasMoved reports whether a reset or a reported seek explains a low commit.

@@ -130,3 +130,39 @@ func TestARejoinThatNothingCalledForIsNoEviction(t *testing.T) {
 		}
 	})}})
 }
+
+func TestARewindBehindAProxyNeedsNoLookup(t *testing.T) {
+	takesOver := func(err *kerr.Error) func(*story, *actor, *actor) {
+		return behindAProxy(false, func(s *story, a, b *actor) {
+			b.commitGetting(err, 1, 9)
+			b.leave("")
+			s.round(a.gets(0, 1))
+			a.commit(1, 4)
+		})
+	}
+	tellTales(t, assertions.CommitsNeverRewind(), []tale{
+		{name: "below an acknowledged commit", want: "a", tell: takesOver(nil)},
+		{name: "below one that timed out", want: held, tell: takesOver(kerr.RequestTimedOut)},
+	})
+}
+
+func TestWaitsForCommitsAddUp(t *testing.T) {
+	commitsTaking := func(latency time.Duration) func(*story, *actor, *actor) {
+		return behindAProxy(false, func(s *story, _, b *actor) {
+			clear(b.positions)
+			s.produce(1, 1)
+			for range 20 {
+				commit := b.commit(1, 10)
+				s.now += latency
+				s.answer(commit, *commit.Exchange.Reply)
+				s.now += 50*ms - latency
+			}
+			b.positions[1] = 10
+			s.wait(100 * ms)
+		})
+	}
+	tellTales(t, assertions.OwnersKeepFetching(), []tale{
+		{name: "the cluster takes the time", want: held, tell: commitsTaking(45 * ms)},
+		{name: "the client takes the time", want: "b", tell: commitsTaking(5 * ms)},
+	})
+}

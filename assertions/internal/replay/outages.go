@@ -11,8 +11,12 @@ import (
 
 // This file finds, behind a proxy, the troubles of the cluster itself.
 
-// leaderNews is how long after a change of leader brokers may still name the old one.
-const leaderNews = 5 * time.Second
+const (
+	// leaderNews is how long after a change of leader brokers may still name the old one.
+	leaderNews = 5 * time.Second
+	// slowCommit is low since a client may wait for dozens of commits in a row.
+	slowCommit = 10 * time.Millisecond
+)
 
 // noteDelay takes a slow answer for a stall. That is all that shows while a
 // cluster waits for a dead follower, or a broker is frozen.
@@ -26,7 +30,7 @@ func (m *Model) noteDelay(c *call) {
 	if x.Request.Fetch != nil {
 		late.From += x.Request.Fetch.MaxWait
 	}
-	if late.Length() > history.PauseFloor {
+	if late.Length() > history.PauseFloor || x.API == history.APIOffsetCommit && late.Length() > slowCommit {
 		m.stalls = append(m.stalls, late)
 	}
 }
