@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -15,6 +17,7 @@ import (
 	"example.com/fakebroker/conformance/kafka"
 	"example.com/fakebroker/faults"
 	"example.com/fakebroker/history"
+	"example.com/fakebroker/internal/fidelity"
 	"example.com/fakebroker/scenario"
 )
 
@@ -40,7 +43,7 @@ func forKafka(s scenario.Scenario, moveCoordinator scenario.Step) scenario.Scena
 		case movesCoordinator(step):
 			s.Steps[i] = moveCoordinator
 		case step.Inject != nil && step.Inject.ValidateUpstream() != nil:
-			s.Steps[i] = administer(func(ctx context.Context, r run) error { return r.apply(ctx, step.Inject.Effect) })
+			s.Steps[i] = administer(func(ctx context.Context, r run) error { return r.apply(ctx, step.Inject) })
 		}
 	}
 	if d := s.Defaults; d.Protocol == scenario.KIP848 && d.SessionTimeout != 0 {
@@ -68,14 +71,33 @@ func administer(act func(context.Context, run) error) scenario.Step {
 
 func (r run) group() string { return r.prefix + scenario.DefaultGroup }
 
-func (r run) apply(ctx context.Context, e faults.Effect) error {
+func (r run) apply(ctx context.Context, f *faults.Fault) error {
+	e := f.Effect
 	switch {
 	case e.Expire != nil:
-		return r.evict(ctx, e.Expire.Client)
+		return r.evict(ctx, cmp.Or(e.Expire.Client, f.Match.Client))
 	case e.MoveLeader != nil:
-		return cluster.MoveLeader(ctx, r.prefix+e.MoveLeader.Topic, e.MoveLeader.Index)
+		return moveAway(ctx, r.prefix+e.MoveLeader.Topic, e.MoveLeader.Index)
 	}
 	return errors.New("no administrator can " + e.Name())
+}
+
+// moveAway leaves the old leader no copy of the partition, since a follower would go on serving fetches.
+func moveAway(ctx context.Context, topic string, partition int32) error {
+	before, err := cluster.Admin.ListTopics(ctx, topic)
+	if err != nil {
+		return err
+	}
+	was := before[topic].Partitions[partition]
+	var move kadm.AlterPartitionAssignmentsReq
+	move.Assign(topic, partition, slices.DeleteFunc(was.ISR, func(id int32) bool { return id == was.Leader }))
+	if _, err := cluster.Admin.AlterPartitionAssignments(ctx, move); err != nil {
+		return err
+	}
+	return fidelity.Poll("a new leader", func() (bool, error) {
+		now, err := cluster.Admin.ListTopics(ctx, topic)
+		return now[topic].Partitions[partition].Leader != was.Leader, err
+	})
 }
 
 func (r run) evict(ctx context.Context, client string) error {
