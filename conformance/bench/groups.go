@@ -5,10 +5,6 @@ import (
 	"fmt"
 	"strconv"
 	"time"
-
-	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"example.com/fakebroker/internal/fidelity"
 )
 
 // The figures of a group's trial.
@@ -21,7 +17,7 @@ const (
 
 func (b *bench) consumerGroup(ctx context.Context) []line {
 	size := b.size(1000, 8)
-	got := b.compare(ctx, groupTrial("consumer-group", size, false, 5, brokers, 25*time.Second))
+	got := b.compare(ctx, groupTrial("consumer-group", size, false, 5, brokers, 20*time.Second))
 	return []line{
 		{"Form a KIP-848 group of " + count(size), milliseconds, got[formTime], []goal{atLeast(10, kfakePeer, mockPeer)}},
 		{"One of them leaves", milliseconds, got[leaveTime], []goal{atLeast(2, kfakePeer)}},
@@ -59,7 +55,7 @@ func groupTrial(name string, size int, classic bool, leavers int, servers []stri
 		defer s.close()
 		g := group{session: s, ledger: newLedger(size)}
 		if err := g.connect(classic); err != nil {
-			return nil, err
+			return nil, s.explain(err)
 		}
 		return g.formAndShrink(leavers)
 	}
@@ -72,20 +68,16 @@ type group struct {
 	crowd []*member
 }
 
-// connect has each member make a request, so that no connection is still waiting to be accepted.
 func (g *group) connect(classic bool) error {
+	// A server that polls all its connections for each request takes long even over this.
+	late := time.AfterFunc(g.limit, g.cutOff)
+	defer late.Stop()
 	for i := range g.members {
 		m, err := g.newMember("m"+strconv.Itoa(i), "billing", classic, g.ledger)
 		if err != nil {
 			return err
 		}
 		g.crowd = append(g.crowd, m)
-		if g.kind == mockPeer && i%4 != 0 {
-			continue // each request costs it a walk over all its connections
-		}
-		if _, err := fidelity.Ask[*kmsg.ApiVersionsResponse](m.conn, new(kmsg.ApiVersionsRequest)); err != nil {
-			return err
-		}
 	}
 	return nil
 }

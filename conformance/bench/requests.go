@@ -63,11 +63,14 @@ func (k requestKind) trial(name string, rounds, depth int) trial {
 		defer s.close()
 		s.startClock()
 		senders := make([]*sender, connections)
-		err = s.together(connections, func(i int) (err error) {
-			senders[i], err = s.newSender(k, i, depth)
-			return err
-		})
-		if err != nil {
+		for i := range senders {
+			m, err := s.newMember("m"+strconv.Itoa(i), "g"+strconv.Itoa(i), k.classic, newLedger(1))
+			if err != nil {
+				return nil, err
+			}
+			senders[i] = &sender{member: m, requestKind: k, depth: depth}
+		}
+		if err := s.together(connections, func(i int) error { return senders[i].prepare() }); err != nil {
 			return nil, err
 		}
 		cpu, began := s.cpu(), time.Now()
@@ -105,28 +108,27 @@ type sender struct {
 // unsetOffset marks the places of offsets in an encoded commit.
 const unsetOffset = 0x0123456789abcdef
 
-func (s *session) newSender(k requestKind, i, depth int) (*sender, error) {
-	m, err := s.newMember("m"+strconv.Itoa(i), "g"+strconv.Itoa(i), k.classic, newLedger(1))
-	for err == nil && s.kind != echoPeer && (len(m.owned) == 0 || m.unacked) {
-		err = m.step()
+// prepare joins the group, and encodes the request.
+func (sn *sender) prepare() (err error) {
+	for sn.kind != echoPeer && (len(sn.owned) == 0 || sn.unacked) {
+		if err := sn.step(); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return nil, err
+	req := sn.heartbeat()
+	if sn.commits > 0 {
+		req = sn.commit(sn.commits)
 	}
-	req := m.heartbeat()
-	if k.commits > 0 {
-		req = m.commit(k.commits)
-	}
-	sn := &sender{member: m, requestKind: k, depth: depth, request: kmsg.NewRequestFormatter(kmsg.FormatterClientID(m.name)).AppendRequest(nil, req, 0)}
+	sn.request = kmsg.NewRequestFormatter(kmsg.FormatterClientID(sn.member.name)).AppendRequest(nil, req, 0)
 	for at := range sn.request[:len(sn.request)-8] {
 		if binary.BigEndian.Uint64(sn.request[at:]) == unsetOffset {
 			sn.offsetsAt = append(sn.offsetsAt, at)
 		}
 	}
-	if s.kind != echoPeer {
-		sn.reply, err = m.acceptance(req)
+	if sn.kind != echoPeer {
+		sn.reply, err = sn.acceptance(req)
 	}
-	return sn, err
+	return err
 }
 
 func (m *member) commit(partitions int) kmsg.Request {

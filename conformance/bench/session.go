@@ -54,9 +54,13 @@ func (s *session) close() { s.fail(nil) }
 
 // startClock starts the time limit, and returns the time.
 func (s *session) startClock() time.Time {
-	timer := time.AfterFunc(s.limit, func() { s.fail(fmt.Errorf("cut off after %s: %w", s.limit, context.DeadlineExceeded)) })
+	timer := time.AfterFunc(s.limit, s.cutOff)
 	context.AfterFunc(s.ctx, func() { timer.Stop() })
 	return time.Now()
+}
+
+func (s *session) cutOff() {
+	s.fail(fmt.Errorf("cut off after %s: %w", s.limit, context.DeadlineExceeded))
 }
 
 // explain gives the reason for which the session ended in place of what that did to a connection.
@@ -67,6 +71,7 @@ func (s *session) explain(err error) error {
 	return err
 }
 
+// dial returns once the server has accepted the connection. The mock's backlog is tiny, so call it for one at a time.
 func (s *session) dial(clientID string) (*fidelity.Conn, error) {
 	socket, err := new(net.Dialer).DialContext(s.ctx, "tcp", s.addr)
 	if err != nil {
@@ -74,7 +79,11 @@ func (s *session) dial(clientID string) (*fidelity.Conn, error) {
 	}
 	_ = socket.(*net.TCPConn).SetLinger(0) // or tens of thousands of ports stay taken
 	context.AfterFunc(s.ctx, func() { socket.Close() })
-	return fidelity.NewConn(socket, clientID), nil
+	c := fidelity.NewConn(socket, clientID)
+	if s.kind != echoPeer {
+		_, err = fidelity.Ask[*kmsg.ApiVersionsResponse](c, new(kmsg.ApiVersionsRequest))
+	}
+	return c, err
 }
 
 func (s *session) createTopic(c *fidelity.Conn, partitions int) error {

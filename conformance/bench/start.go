@@ -40,15 +40,17 @@ func (b *bench) start(ctx context.Context) []line {
 	}
 }
 
-// medians has the servers take turns at something short.
+// medians has the servers take turns at something that needs no process of its own.
 func medians(servers []string, repeats int, once func(kind string) (time.Duration, error)) figures {
-	got, took := figures{}, map[string][]float64{}
+	got, took, spent := figures{}, map[string][]float64{}, map[string]time.Duration{}
 	for range repeats {
 		for _, kind := range servers {
-			d, err := once(kind)
-			if took[kind] = append(took[kind], d.Seconds()); got[kind].err == nil {
-				got[kind] = figure{median(took[kind]), err}
+			if got[kind].err != nil || spent[kind] > 2*enough {
+				continue
 			}
+			d, err := once(kind)
+			took[kind], spent[kind] = append(took[kind], d.Seconds()), spent[kind]+d
+			got[kind] = figure{median(took[kind]), err}
 		}
 	}
 	return got

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -21,7 +20,7 @@ type trial struct {
 
 const (
 	// enough is how long a server has to have spent on a trial for it not to be repeated.
-	enough   = 3 * time.Second
+	enough   = 2 * time.Second
 	patience = 5 * time.Minute
 )
 
@@ -46,8 +45,11 @@ func (b *bench) compare(ctx context.Context, t trial) []figures {
 	for i := range all {
 		all[i] = figures{}
 		for kind, runs := range runs {
-			slices.SortFunc(runs, func(a, b []figure) int { return cmp.Compare(a[i].value, b[i].value) })
-			all[i][kind] = runs[len(runs)/2][i]
+			var values []float64
+			for _, run := range runs {
+				values = append(values, run[i].value)
+			}
+			all[i][kind] = figure{median(values), runs[0][i].err}
 		}
 	}
 	return all
@@ -80,5 +82,5 @@ func (b *bench) attempt(ctx context.Context, t trial, kind string) ([]figure, er
 
 func median(values []float64) float64 {
 	slices.Sort(values)
-	return values[len(values)/2]
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
