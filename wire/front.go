@@ -47,6 +47,7 @@ type Front struct {
 	roster   roster
 	faults   *faults.Set
 	outages  outages
+	links    ownLinks
 	backend  backend
 	embedded *embedded // the back end again; nil before a real cluster
 
@@ -119,6 +120,7 @@ func (f *Front) Close() {
 		f.cut(func(*conn) bool { return true }, ErrClosed)
 		f.backend.close()
 		f.running.Wait()
+		f.links.close()
 		f.faults.Close()
 	})
 }

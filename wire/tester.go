@@ -64,7 +64,7 @@ func (f *Front) send(ctx context.Context, node int32, req kmsg.Request, recorded
 		return nil, err
 	}
 	defer done()
-	if err := f.backend.serve(x); err != nil {
+	if err := f.serveOwn(x); err != nil {
 		err = cmp.Or(context.Cause(f.ctx), ctx.Err(), err)
 		return nil, fmt.Errorf("%s: %w", x.key.Name(), err)
 	}

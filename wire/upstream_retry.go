@@ -22,7 +22,9 @@ var errMoving = errors.New("a leader or coordinator is on the move")
 // routeUpstream sees a request of the front's own through the loss of a broker,
 // as a client library would. Records whose reply was lost may be written twice.
 func (f *Front) routeUpstream(ctx context.Context, req kmsg.Request, recorded bool) (resp kmsg.Response, err error) {
-	node, lost := int32(bootstrapNode), 0
+	node, guessed := f.lastLeader(req)
+	guessed = guessed && recorded // only then is a wrong guess noticed
+	lost := 0
 	err = f.persist(ctx, func(err error) bool {
 		if isHangUp(err) {
 			lost++
@@ -30,7 +32,9 @@ func (f *Front) routeUpstream(ctx context.Context, req kmsg.Request, recorded bo
 		}
 		return errors.Is(err, errMoving) || errors.Is(err, errUnreachable) && node != bootstrapNode
 	}, func() (err error) {
-		if node, err = f.nodeFor(ctx, req); err != nil {
+		if guessed {
+			guessed = false
+		} else if node, err = f.nodeFor(ctx, req); err != nil {
 			node = bootstrapNode
 			return err
 		}
@@ -46,7 +50,8 @@ func (f *Front) routeUpstream(ctx context.Context, req kmsg.Request, recorded bo
 }
 
 func isHangUp(err error) bool {
-	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.ErrClosedPipe) ||
+		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
 }
 
 // changesTopics is true of requests that would be refused the second time.

@@ -41,14 +41,13 @@ var shapes = []shape{
 		r.join(3, "g0", topics...).work(2, topics...)
 	}},
 	{"partitions", 2000, func(r *run, n int) { r.topic("t", n).join(3, "g0", "t").work(2, "t") }},
-	// Each member has a topic of its own, or else their metadata would grow with the square.
+	// The topic stays the same size, or else the members' metadata would grow with the square.
 	{"endpoints", 100, func(r *run, n int) {
-		var topics []string
-		for i := range n {
-			topics = append(topics, fmt.Sprint("t", i))
-			r.topic(topics[i], 3).join(1, "g0", topics[i])
+		r.topic("t", 100).join(n, "g0", "t")
+		for range 3 {
+			r.each(func(m *member.Member) error { return m.Step(r.Context()) }, r.members)
 		}
-		r.work(2, topics...)
+		r.work(2, "t")
 	}},
 	{"restarts", 100, func(r *run, n int) {
 		r.topic("t", 12).join(4, "g0", "t")
