@@ -67,6 +67,24 @@ func TestFetchesOfADeletedTopicAreNotJudged(t *testing.T) {
 	})
 }
 
+func TestARecreatedTopicIsExcusedWhileAnyClientKnewTheOld(t *testing.T) {
+	tellTales(t, assertions.EveryPartitionGetsAnOwner(), []tale{
+		{name: "the first client has restarted", want: held, hazard: assertions.HazardRecreatedTopic, tell: func(s *story, a, b *actor) {
+			a.instance = "a"
+			settled(s, a, b)
+			s.topic(history.TopicChange{Kind: history.TopicDeleted, Incarnation: 1})
+			s.topic(history.TopicChange{Kind: history.TopicCreated, Incarnation: 2, Partitions: 2})
+			a.crash()
+			a.act(history.Act{Kind: history.Started, Topics: []string{"t"}, InProcess: true})
+			a.member = "a-2"
+			s.answer(a.join(), history.Reply{Member: a.member, Generation: s.generation, Leader: b.member, Protocol: s.assignor})
+			a.exchange(history.APISyncGroup, a.as(), history.Reply{Assigned: parts(0)})
+			a.beats = true
+			s.wait(10 * sec)
+		}},
+	})
+}
+
 func TestTimingsPromisedAfterAStartCount(t *testing.T) {
 	s := newStory("range", 1)
 	a := s.silent("a")

@@ -2,6 +2,8 @@ package assertions
 
 import (
 	"fmt"
+	"slices"
+	"time"
 
 	"example.com/fakebroker/assertions/internal/replay"
 )
@@ -48,12 +50,9 @@ func judgeVacancy(q *Inquiry, s *replay.Slot, gap replay.Span, filled, neglected
 		return
 	}
 	what := func() string { return fmt.Sprintf("%s had no owner in group %s", s.Partition, g.Name) }
-	if s.Topic.Incarnation > 1 {
-		when := min(gap.To-1, end)
-		if subscriber, _ := g.Subscriber(s.Topic, when); subscriber != nil && subscriber.LifeAt(when).Knew(s.Topic) {
-			excuseRecreated(q, s, gap, g.Bounds.Settling(), what)
-			return
-		}
+	if s.Topic.Incarnation > 1 && remembersOldTopic(s, min(gap.To-1, end)) {
+		excuseRecreated(q, s, gap, g.Bounds.Settling(), what)
+		return
 	}
 	if overdue {
 		switch debt := s.Culprit(lapse.Span); {
@@ -87,6 +86,15 @@ func lateCreation(s *replay.Slot) *replay.Event {
 		return s.Creation()
 	}
 	return nil
+}
+
+// remembersOldTopic reports whether any running client, or the assignment that a
+// static member may have inherited, dates from an earlier topic of the same name.
+func remembersOldTopic(s *replay.Slot, when time.Duration) bool {
+	if round := replay.Last(replay.Before(s.Group.Rounds, when, replay.RoundTime)); round != nil && round.From < s.Topic.From {
+		return true
+	}
+	return slices.ContainsFunc(s.Group.Consumers, func(c *replay.Consumer) bool { return c.LifeAt(when).Knew(s.Topic) })
 }
 
 // excuseRecreated waits for a client to take up a topic that was deleted and

@@ -66,7 +66,9 @@ func (p *page) finding(f Finding) {
 		rows = append(rows, []string{fmt.Sprintf("%.3fs", e.At.Seconds()), fmt.Sprintf("#%d", e.Seq), describe(e, f.Partition)})
 	}
 	p.table(rows)
-	for _, note := range [][2]string{{"Faults then", list(f.Faults)}, {"Rests on the promise that", f.Promise}, {"Likely cure", f.Cure}} {
+	latest := slices.Clone(f.Faults)
+	slices.Reverse(latest)
+	for _, note := range [][2]string{{"Faults then", list(latest)}, {"Rests on the promise that", f.Promise}, {"Likely cure", f.Cure}} {
 		if note[1] != "" {
 			p.line("%s: %s", note[0], note[1])
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -24,6 +25,9 @@ func explain(result *scenario.Result) string {
 		}
 		return ""
 	}
+	if result.Failed(scenario.NeverSettled) && wasStarved(result.History) {
+		return "the process was too starved for any bound to run out"
+	}
 	// While a group changes protocol, Kafka may answer a KIP-848 heartbeat with
 	// either of these errors, on which its own consumer gives up too.
 	if slices.ContainsFunc(result.Failures, func(f scenario.Failure) bool {
@@ -42,6 +46,16 @@ func explain(result *scenario.Result) string {
 		return "a group was stopped before it read"
 	}
 	return ""
+}
+
+func wasStarved(h *history.History) bool {
+	var stalled time.Duration
+	for _, e := range h.Events {
+		if e.Fault != nil && e.Fault.Kind == history.RecorderStalled {
+			stalled += e.Fault.Lasts
+		}
+	}
+	return stalled > h.End/4
 }
 
 // knownBug is a true alarm: docs/trust.md describes each.
