@@ -85,6 +85,19 @@ func TestARecreatedTopicIsExcusedWhileAnyClientKnewTheOld(t *testing.T) {
 	})
 }
 
+func TestOnlyRecentFaultsAreCited(t *testing.T) {
+	for since, want := range map[time.Duration]int{sec: 1, time.Minute: 0} {
+		h := tale{tell: func(s *story, a, b *actor) {
+			s.hit(a)
+			s.now += since
+			s.round(a.gets(0), b.gets(0))
+		}}.history()
+		if got := assertions.Run(h, assertions.OneOwnerPerPartition()).Violations()[0].Faults; len(got) != want {
+			t.Errorf("%s after a fault, a violation cites %q", since, got)
+		}
+	}
+}
+
 func TestTimingsPromisedAfterAStartCount(t *testing.T) {
 	s := newStory("range", 1)
 	a := s.silent("a")

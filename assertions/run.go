@@ -111,7 +111,21 @@ func (f *facts) complete(findings []Finding) []Finding {
 }
 
 func wasAtWork(fault *replay.Fault, from, to time.Duration) bool {
-	return len(fault.Hits) > 0 && fault.Hits[0].At <= to && fault.To >= from
+	const aftermath = 5 * time.Second
+	before := replay.Before(fault.Hits, to+1, replay.EventTime)
+	if len(before) == 0 {
+		return false
+	}
+	return faultUntil(fault, replay.Last(before))+aftermath >= from
+}
+
+// faultUntil returns when a hit had had its effect. One that closed a connection
+// or expired a member is over at once, although its fault may never be removed.
+func faultUntil(fault *replay.Fault, hit *history.Event) time.Duration {
+	if hit.Fault.UntilEnded || hit.Fault.Effect == "hold" || hit.Fault.Effect == "stall" {
+		return fault.To
+	}
+	return hit.At + hit.Fault.Lasts
 }
 
 func (r *Result) decide() {

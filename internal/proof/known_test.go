@@ -72,11 +72,14 @@ var knownBugs = []knownBug{
 		return f.Kind == assertions.CommitsCatchUp().Name && isFranzGo(r, f) && stale >= 5
 	}},
 	{"kafka-go-commits-what-it-gave-up", func(_ *scenario.Result, f assertions.Finding) bool {
-		return isKafkaGo() && f.Kind == assertions.OnlyTheOwnerCommits().Name
+		return strings.Contains(*adapter, "kafka-go") && f.Kind == assertions.OnlyTheOwnerCommits().Name
 	}},
 	{"kafka-go-misses-new-partitions", func(_ *scenario.Result, f assertions.Finding) bool {
 		grown := slices.ContainsFunc(f.Evidence, func(e *history.Event) bool { return e.Topic != nil && e.Topic.Kind == history.TopicGrown })
-		return isKafkaGo() && f.Kind == assertions.EveryPartitionGetsAnOwner().Name && grown
+		return strings.Contains(*adapter, "kafka-go") && f.Kind == assertions.EveryPartitionGetsAnOwner().Name && grown
+	}},
+	{"librdkafka-retries-an-outdated-commit", func(_ *scenario.Result, f assertions.Finding) bool {
+		return strings.Contains(*adapter, "librdkafka") && f.Kind == assertions.CommitsNeverRewind().Name
 	}},
 	{"kafka-upgrade-drops-a-round", func(r *scenario.Result, f assertions.Finding) bool {
 		return f.Blame.Coordinator && sinceLastRound(r, f.Group, history.GroupMigrated)
@@ -142,9 +145,9 @@ func TestKnownBugsStillShow(t *testing.T) {
 func playKnown(t *testing.T, s scenario.Scenario) *scenario.Result {
 	runner := scenario.Runner{VirtualTime: t}
 	switch {
-	case strings.HasPrefix(s.Name, "kafka-go"):
-		if runner = (scenario.Runner{Consumer: adapterCommand()}); !isKafkaGo() {
-			t.Skip("set -adapter to kafka-go's")
+	case len(s.Tags) > 0: // the library that it needs
+		if runner = (scenario.Runner{Consumer: adapterCommand()}); !strings.Contains(*adapter, s.Tags[0]) {
+			t.Skipf("set -adapter to %s's", s.Tags[0])
 		}
 	case !strings.HasPrefix(s.Name, "franz-go"):
 		return play(t, Consumer{}, s)
@@ -157,5 +160,3 @@ func playKnown(t *testing.T, s scenario.Scenario) *scenario.Result {
 	}
 	return result
 }
-
-func isKafkaGo() bool { return strings.Contains(*adapter, "kafka-go") }

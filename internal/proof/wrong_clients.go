@@ -102,7 +102,7 @@ func unsafeClients() []wrongClient {
 		{"moves-in-one-round", bug(member.MovesInOneRound), cooperative, oneOwner, joined()},
 		{"keeps-fetching-revoked", bug(member.KeepsFetchingRevoked), every, fetches, joined()},
 		{"ignores-fencing", bug(member.IgnoresFencing), every, fetches, expired},
-		{"ignores-refused-commits", bug(member.IgnoresRefusedCommits), every, fetches, alone(after(faults.Expire(Suspect), 12*time.Second)...).with(rareHeartbeats)},
+		{"ignores-refused-commits", bug(member.IgnoresRefusedCommits), classic, fetches, alone(after(faults.Expire(Suspect), 12*time.Second)...).with(rareHeartbeats)},
 		{"fetches-without-heartbeats", bug(member.FetchesWithoutHeartbeats), every, fetches, joined(after(heartbeatsFail(8*time.Second), 8*time.Second)...)},
 		{"handles-after-revoke", bug(member.HandlesAfterRevoke), every, fetches, backlog(scenario.Start(peer), drained)},
 		{"commits-revoked", bug(member.CommitsRevoked), every, assertions.OnlyTheOwnerCommits(), joined()},

@@ -151,7 +151,8 @@ func (s *Slot) orphanedBy(round *Round, at Time) *Member {
 	switch {
 	case last != nil && last.Withdrawn != nil && last.To == last.Member.To && replaced(last.Member):
 		return last.Member
-	case replaced(round.Leader) && s.Born() > round.From && s.Born() < round.Leader.To:
+	// A leader owes a round for a new partition that it has had no time to notice.
+	case replaced(round.Leader) && s.Born() > round.Leader.From && s.Born() < round.Leader.To && s.Born()+s.Group.Bounds.MetadataRefresh > round.From:
 		return round.Leader
 	}
 	return nil

@@ -172,6 +172,7 @@ func (c *Consumer) noteSilence(until Time) {
 }
 
 // commitWritten counts commits refused in a row, with no heartbeat or join between.
+// KIP-848 leaves it to the heartbeat to tell a member that it is out.
 func (m *Model) commitWritten(c *call) {
 	const enough = 3
 	consumer, results := c.consumer, c.x.Reply.Partitions
@@ -187,7 +188,7 @@ func (m *Model) commitWritten(c *call) {
 		consumer.endNotice(c.due)
 	case isFencing(results[0].Error):
 		consumer.fenced = true
-		if consumer.refusals = append(consumer.refusals, c.Event); len(consumer.refusals) == enough && consumer.lastBeat < consumer.refusals[0].At {
+		if consumer.refusals = append(consumer.refusals, c.Event); len(consumer.refusals) == enough && consumer.style != ServerSide && consumer.lastBeat < consumer.refusals[0].At {
 			consumer.notify(CommitsRefused, c.due, consumer.refusals...)
 		}
 	}

@@ -1,5 +1,6 @@
 version: 1
 description: The partition watcher takes its first count after the assignment, so it never sees a partition added in between.
+tags: [kafka-go]
 topics: [orders]
 promises: {poll_gap: 1s, metadata_refresh: 1s}
 clients: [{name: alice, protocol: eager, session_timeout: 3s, heartbeat: 250ms}]
