@@ -168,14 +168,30 @@ func writeTable(w io.Writer, rows []row) {
 		if r.outcome == nil {
 			continue
 		}
-		var failed []string
-		for _, c := range r.outcome.Cases {
-			if c.Status == report.Failed || c.Status == report.ExpectedFailure {
-				failed = append(failed, "`"+c.Name+"`")
-			}
-		}
 		count := r.outcome.Count
 		fmt.Fprintf(w, "| %s %s | %s | %d | %d | %d | %s |\n", r.name, r.version, r.protocol,
-			count(report.Passed), count(report.Skipped), count(report.Inconclusive), strings.Join(failed, ", "))
+			count(report.Passed), count(report.Skipped), count(report.Inconclusive), failures(r.outcome.Cases))
 	}
+}
+
+// failures names the cases that failed or, where one cause fails many, counts them.
+func failures(cases []report.Case) string {
+	const mostNamed = 6
+	byCause := map[string][]string{}
+	for _, c := range cases {
+		if c.Status == report.Failed || c.Status == report.ExpectedFailure {
+			byCause[c.Reason] = append(byCause[c.Reason], "`"+c.Name+"`")
+		}
+	}
+	var named, counted []string
+	for cause, names := range byCause {
+		if len(names) > mostNamed {
+			counted = append(counted, fmt.Sprintf("%d cases of one cause: %s", len(names), cause))
+		} else {
+			named = append(named, names...)
+		}
+	}
+	slices.Sort(named)
+	slices.Sort(counted)
+	return strings.Join(append(named, counted...), ", ")
 }
