@@ -26,6 +26,7 @@ type Case struct {
 
 const (
 	tagFatal         = "fatal"
+	tagFleeting      = "fleeting"
 	tagWatchesTopics = "watches-topics"
 	tagRefreshes     = "refreshes-metadata"
 	tagStableOffsets = "stable-offsets"

@@ -6,8 +6,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/fakebroker/assertions"
+	"example.com/fakebroker/history"
 	"example.com/fakebroker/report"
 	"example.com/fakebroker/scenario"
 )
@@ -20,7 +22,9 @@ type verdict struct {
 	kind string
 	// proven is set for a failure that no slowness of the machine can explain.
 	proven bool
-	result *scenario.Result
+	// doubtful is set for a pass that slowness of the machine may explain.
+	doubtful bool
+	result   *scenario.Result
 }
 
 // timeless are the checks whose violations lie in what was sent, not in when.
@@ -38,7 +42,7 @@ func judge(c Case, result *scenario.Result, err error) verdict {
 	}
 	own, others := violations(result)
 	fail := func(kind, reason string) verdict {
-		return verdict{report.Failed, kind + ": " + reason, kind, slices.Contains(timeless, kind), result}
+		return verdict{status: report.Failed, reason: kind + ": " + reason, kind: kind, proven: slices.Contains(timeless, kind), result: result}
 	}
 	exit := slices.IndexFunc(result.Exits, func(e scenario.Exit) bool { return !isPeer(c.Scenario, e.Client) })
 	excused := slices.IndexFunc(result.Checks.Violations(), func(f assertions.Finding) bool { return slices.Contains(c.excused, f.Kind) })
@@ -60,15 +64,32 @@ func judge(c Case, result *scenario.Result, err error) verdict {
 	case c.has(tagFatal) && struck && result.Failed(scenario.WaitTimedOut):
 		return fail("hung", "after a fatal error it neither exited nor came back")
 	case len(result.Failures) > 0:
-		v.reason = result.Failures[0].Kind + ": " + firstLine(result.Failures[0].Text)
+		v.reason = overload(result.History) + result.Failures[0].Kind + ": " + firstLine(result.Failures[0].Text)
 	case result.Verdict != assertions.Held:
-		v.reason = strings.Join(result.Checks.Reasons, "; ")
+		v.reason = overload(result.History) + strings.Join(result.Checks.Reasons, "; ")
 	case c.has(tagFatal):
 		v.status, v.reason = report.Passed, "it carried on"
+	case c.has(tagFleeting) && overload(result.History) != "":
+		v.status, v.doubtful, v.reason = report.Passed, true, overload(result.History)+"a brief lapse may have gone unseen"
 	default:
 		v.status = report.Passed
 	}
 	return v
+}
+
+// overload is the likely reason why a run showed nothing: no bound counts the
+// time in which the machine kept the broker waiting.
+func overload(h *history.History) string {
+	var stalled time.Duration
+	for _, e := range h.Events {
+		if e.Fault != nil && e.Fault.Kind == history.RecorderStalled {
+			stalled += e.Fault.Lasts
+		}
+	}
+	if 10*stalled <= h.End {
+		return ""
+	}
+	return fmt.Sprintf("the machine was overloaded for %d%% of the run (lower --parallel); ", 100*stalled/h.End)
 }
 
 // violations splits those that the scenario does not allow by whether the client

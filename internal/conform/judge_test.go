@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"example.com/fakebroker/assertions"
+	"example.com/fakebroker/history"
 	"example.com/fakebroker/report"
 	"example.com/fakebroker/scenario"
 )
@@ -12,7 +13,7 @@ import (
 func TestAFailureThatRestsOnTimingMustRepeat(t *testing.T) {
 	runs := map[rune]verdict{
 		'p': {status: report.Passed}, 'f': {status: report.Failed}, '?': {status: report.Inconclusive},
-		'F': {status: report.Failed, proven: true}, 's': {status: report.Skipped, reason: "needs it"},
+		'F': {status: report.Failed, proven: true}, 'd': {status: report.Passed, doubtful: true}, 's': {status: report.Skipped, reason: "needs it"},
 	}
 	for _, test := range []struct {
 		least int
@@ -21,6 +22,7 @@ func TestAFailureThatRestsOnTimingMustRepeat(t *testing.T) {
 	}{
 		{1, "p", report.Passed}, {1, "F", report.Failed}, {1, "ff", report.Failed}, {1, "fpf", report.Failed}, {1, "fpp", report.Passed},
 		{1, "?p", report.Passed}, {1, "???", report.Inconclusive}, {1, "f?p", report.Inconclusive}, {1, "s", report.Skipped},
+		{1, "dp", report.Passed}, {1, "dff", report.Failed}, {1, "ddd", report.Passed},
 		{4, "pppp", report.Passed}, {4, "pfpf", report.Failed}, {4, "ppFp", report.Failed},
 	} {
 		tried := &trial{least: test.least}
@@ -46,6 +48,7 @@ func TestJudge(t *testing.T) {
 		return &assertions.Result{Outcomes: []assertions.Outcome{{Check: "faults-fired", Verdict: v, Reason: reason}}}
 	}
 	fired, missed := firing(assertions.Held, ""), firing(assertions.Inconclusive, "1 fault never fired")
+	busy := &history.History{End: 4, Events: []*history.Event{{Fault: &history.Fault{Kind: history.RecorderStalled, Lasts: 1}}}}
 	waited, exits := []scenario.Failure{{Kind: scenario.WaitTimedOut}}, []scenario.Exit{{Client: "a", Why: "exit status 1; it printed:\n  denied\n  {}"}}
 	for _, test := range []struct {
 		tag    string
@@ -56,7 +59,7 @@ func TestJudge(t *testing.T) {
 		{"", blaming(assertions.Blame{Client: "a"}), report.Failed, check + ": stuck"},
 		{"", blaming(assertions.Blame{Client: "peer"}), report.Inconclusive, "client peer is blamed"},
 		{"", blaming(assertions.Blame{Coordinator: true}), report.Inconclusive, "the coordinator is blamed"},
-		{"", scenario.Result{Checks: fired, Failures: waited}, report.Inconclusive, "wait-timed-out"},
+		{"", scenario.Result{Checks: fired, Failures: waited}, report.Inconclusive, "overloaded for 25% of the run"},
 		{"", scenario.Result{Checks: fired, Exits: exits, Failures: []scenario.Failure{{Kind: scenario.ClientExited}}}, report.Failed, "exit status 1, after denied"},
 		{tagFatal, scenario.Result{Checks: fired, Failures: waited}, report.Failed, "hung"},
 		{tagFatal, scenario.Result{Checks: fired, Failures: waited, Exits: exits}, report.Passed, "exited"},
@@ -64,6 +67,7 @@ func TestJudge(t *testing.T) {
 		{tagFatal, scenario.Result{Checks: missed, Failures: waited, Exits: exits}, report.Inconclusive, "wait-timed-out"},
 	} {
 		test.result.Scenario = scenario.Scenario{Tags: []string{test.tag}, Clients: []scenario.Client{{Name: "a"}, {Name: "peer", Builtin: true}}}
+		test.result.History = busy
 		if got := judge(Case{Scenario: test.result.Scenario}, &test.result, nil); got.status != test.status || !strings.Contains(got.reason, test.reason) {
 			t.Errorf("got %s (%s), want %s (%s)", got.status, got.reason, test.status, test.reason)
 		}

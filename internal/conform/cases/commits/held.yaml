@@ -2,7 +2,7 @@ version: 1
 description: >-
   One commit waits in a broker's queue while newer ones fall due. Sent on another connection they would overtake it,
   and the stored offset would go back.
-tags: [paced-by-commits]
+tags: [fleeting, paced-by-commits]
 topics: [{name: orders, partitions: 1}]
 clients: [a]
 steps:

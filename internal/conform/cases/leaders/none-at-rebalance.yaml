@@ -2,7 +2,7 @@ version: 1
 description: >-
   One partition is offline during a rebalance, and comes back later. The rest must be read meanwhile, and it
   afterwards.
-tags: [refreshes-metadata, paced-by-heartbeat]
+tags: [fleeting, refreshes-metadata, paced-by-heartbeat]
 topics: [{name: orders, partitions: 4}]
 clients: [a, {name: peer, builtin: true}]
 steps:

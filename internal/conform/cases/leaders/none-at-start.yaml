@@ -2,7 +2,7 @@ version: 1
 description: >-
   Every replica of one partition is offline when the client starts. It must read the others, and must not keep the
   group rebalancing.
-tags: [paced-by-session]
+tags: [fleeting, paced-by-session]
 topics: [{name: orders, partitions: 3}]
 clients: [a]
 steps:

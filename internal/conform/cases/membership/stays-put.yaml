@@ -2,7 +2,7 @@ version: 1
 description: >-
   Nothing happens to a group of two but a rebalance and time, as on most days. Each member must leave the other's
   partitions alone, and no refresh or timer may start another rebalance.
-tags: [paced-by-heartbeat]
+tags: [fleeting, paced-by-heartbeat]
 topics: [{name: orders, partitions: 4}]
 clients: [a, b]
 steps:

@@ -1,7 +1,7 @@
 version: 1
 description: >-
   The client starts before its topic has been created, as when both are deployed together.
-tags: [watches-topics]
+tags: [fleeting, watches-topics]
 topics: [{name: orders, absent: true}]
 clients: [a]
 steps:
