@@ -81,6 +81,13 @@ func must(t *testing.T, err error) {
 	}
 }
 
+// shareUnlessLong runs a test beside the others, unless it will kill a broker.
+func shareUnlessLong(t *testing.T) {
+	if !*long {
+		t.Parallel()
+	}
+}
+
 func revive(t *testing.T, broker int) {
 	t.Helper()
 	must(t, cluster.Restart(broker))

@@ -44,6 +44,7 @@ func generator() scenario.Generator {
 // TestCorrectClientsAreNeverFlagged plays scenarios in waves. With -long, a
 // broker dies in the middle of each wave and stays dead to its end.
 func TestCorrectClientsAreNeverFlagged(t *testing.T) {
+	shareUnlessLong(t)
 	verdicts, waves := map[assertions.Verdict]int{}, 0
 	for wave := range slices.Chunk(slices.Collect(generator().Scenarios()), *sideBySide) {
 		victim := waves % len(cluster.Addrs)

@@ -23,6 +23,7 @@ var quick = []string{"assigns-twice/eager", "commits-one-too-many/cooperative", 
 // TestWrongClientsGetTheSameVerdicts plays each, and its twin without the bug, on
 // our coordinator and on Kafka. With -long, one of Kafka's brokers is dead.
 func TestWrongClientsGetTheSameVerdicts(t *testing.T) {
+	shareUnlessLong(t)
 	trials := proof.WrongClients()
 	if *long {
 		must(t, cluster.Kill(0))
