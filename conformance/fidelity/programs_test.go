@@ -20,7 +20,7 @@ import (
 )
 
 // patience allows for JVMs that start on a busy machine.
-const patience = 90 * time.Second
+const patience = 3 * time.Minute
 
 var onKafka = flag.Bool("on-kafka", false, "run Kafka's programs against Kafka itself, to check what their tests expect")
 
