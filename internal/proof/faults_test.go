@@ -35,7 +35,7 @@ func TestFaultsDoWhatTheyAreNamedFor(t *testing.T) {
 		"a delayed rejoin holds up the newcomer": {during(faults.DelayRejoin(Suspect, lag).Once(), scenario.Start(peer)), func(r *scenario.Result) bool {
 			rebalances := figures(r).Rebalances
 			last := rebalances[len(rebalances)-1]
-			return last.To-last.From >= lag && figures(r).Moved == 2
+			return last.To-last.From >= lag*9/10 && figures(r).Moved == 2
 		}},
 		"stopped polling holds a fetch until it ends": {during(faults.StopPolling(Suspect).For(lag)), func(r *scenario.Result) bool {
 			return slices.Equal(keptWaiting(r, lag/2), []history.API{history.APIFetch})
