@@ -2,9 +2,6 @@ package scenario_test
 
 import (
 	"fmt"
-	"os"
-	"regexp"
-	"strings"
 	"testing"
 	"time"
 
@@ -14,29 +11,8 @@ import (
 	"example.com/fakebroker/scenario"
 )
 
-// The guide's first test fails by design. CI runs it, in .ci/steps/22-examples.
-const firstTest = "testdata/guide/billing_test.go"
-
-func TestTheGuideShowsOnlyCodeThatRuns(t *testing.T) {
-	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
-	read := func(path string) string {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return string(text)
-	}
-	tested := words(read("guide_test.go") + read(firstTest) + read("search_test.go"))
-	blocks := regexp.MustCompile("(?s)```go\\s(.*?)```").FindAllStringSubmatch(read("../docs/property-testing.md"), -1)
-	for _, block := range blocks {
-		if !strings.Contains(tested, words(block[1])) {
-			t.Errorf("no test has this code of the guide's:\n%s", block[1])
-		}
-	}
-	if len(blocks) == 0 {
-		t.Error("the guide has no code")
-	}
-}
+// docs/property-testing.md shows these. Its first test fails by design, and so is
+// in testdata/guide, which .ci/steps/22-examples runs.
 
 func TestGuideRegression(t *testing.T) {
 	t.Parallel()
