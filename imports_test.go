@@ -9,7 +9,7 @@ import (
 
 func TestImportsRunOneWay(t *testing.T) {
 	const module = "example.com/fakebroker"
-	tooling := []string{"github.com/alecthomas/kong", "github.com/goccy/go-yaml", "github.com/prometheus/"}
+	tooling := []string{"github.com/alecthomas/kong", "go.yaml.in/", "github.com/prometheus/"}
 	// A layer may import only those to its right.
 	layers := []string{"/cmd/fakebroker", "/scenario", "", "/wire", "/faults", "/history"}
 	forbidden := map[string][]string{
@@ -18,7 +18,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"/coordinator": {module + "/history", module + "/faults", module + "/wire"},
 		"/assertions":  {module + "/coordinator", module + "/wire", module + "/report"},
 		"/report":      {module + "/coordinator", module + "/wire"},
-		"/faults":      {module + "/coordinator"},
+		"/faults":      {module + "/coordinator", module + "/assertions"},
 		"/history":     {module + "/coordinator", module + "/assertions"},
 		"/wire":        {module + "/assertions"},
 	}
