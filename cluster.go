@@ -95,7 +95,7 @@ func (c *Cluster) setUp(cfg *config, sharedPort int) error {
 	ctx, cancel := c.bounded(context.Background())
 	defer cancel()
 	for _, topic := range cfg.topics {
-		if err := c.front.CreateTopic(ctx, topic.name, topic.partitions, nil); err != nil {
+		if err := c.front.CreateTopic(ctx, topic.name, topic.partitions); err != nil {
 			return err
 		}
 	}

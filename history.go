@@ -45,7 +45,7 @@ func (c *Cluster) readBackOffsets() {
 	ctx, cancel := context.WithTimeout(context.Background(), readBackLimit)
 	defer cancel()
 	for _, group := range c.unread.take() {
-		if _, err := c.fetchOffsets(ctx, group); err != nil {
+		if _, err := c.front.FetchOffsets(ctx, group); err != nil {
 			c.unread.add(group)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"example.com/fakebroker/history"
 	"example.com/fakebroker/wire"
@@ -35,29 +34,10 @@ func (c *Cluster) SeedOffsets(ctx context.Context, group string, offsets Offsets
 func (c *Cluster) Offsets(ctx context.Context, group string) (offsets Offsets, err error) {
 	defer explain(&err, "read committed offsets")
 	err = c.await(ctx, isCoordinators, func(ctx context.Context) (done bool, err error) {
-		offsets, err = c.fetchOffsets(ctx, group)
+		offsets, err = c.front.FetchOffsets(ctx, group)
 		return err == nil, err
 	})
 	return offsets, err
-}
-
-// fetchOffsets leaves its answer in the history, as evidence.
-func (c *Cluster) fetchOffsets(ctx context.Context, group string) (Offsets, error) {
-	req := kmsg.NewPtrOffsetFetchRequest()
-	req.Group = group
-	resp, err := c.front.Request(ctx, req)
-	if err != nil {
-		return nil, err
-	}
-	fetched, offsets := resp.(*kmsg.OffsetFetchResponse), Offsets{}
-	for _, t := range fetched.Topics {
-		for _, p := range t.Partitions {
-			if p.ErrorCode == 0 && p.Offset >= 0 {
-				offsets[history.Partition{Topic: t.Topic, Index: p.Partition}] = p.Offset
-			}
-		}
-	}
-	return offsets, kerr.ErrorForCode(fetched.ErrorCode)
 }
 
 // Lag returns, for each partition of a group's topics, the log's end less the

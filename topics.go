@@ -20,7 +20,7 @@ func (c *Cluster) CreateTopic(ctx context.Context, name string, partitions int32
 	defer explain(&err, "")
 	ctx, cancel := c.bounded(ctx)
 	defer cancel()
-	return c.front.CreateTopic(ctx, name, partitions, nil)
+	return c.front.CreateTopic(ctx, name, partitions)
 }
 
 // AddPartitions grows a topic by n partitions. A classic group learns of them

@@ -18,7 +18,7 @@ import (
 func BenchmarkNewAndClose(b *testing.B) {
 	for b.Loop() {
 		f := must(New(Config{}))
-		check(b, f.CreateTopic(b.Context(), topic, 3, nil))
+		check(b, f.CreateTopic(b.Context(), topic, 3))
 		must(f.Endpoint("a", 0))
 		f.Close()
 	}

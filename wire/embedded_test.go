@@ -86,7 +86,7 @@ func TestEveryAddressIsTheAskersOwn(t *testing.T) {
 func TestMetadataIsSortedAndCompleteAtVersionZero(t *testing.T) {
 	bubble(t, Config{Brokers: 3}, func(t *testing.T, r *rig) {
 		for _, name := range []string{"z", "a", "m"} {
-			check(t, r.CreateTopic(t.Context(), name, 20, nil))
+			check(t, r.CreateTopic(t.Context(), name, 20))
 		}
 		var names []string
 		for _, listed := range call[*kmsg.MetadataResponse](r.dial("a"), metadataRequest(0)).Topics {
@@ -120,11 +120,11 @@ func TestTopicChangesAreChecked(t *testing.T) {
 	bubble(t, Config{Brokers: 2}, func(t *testing.T, r *rig) {
 		ctx := t.Context()
 		for _, name := range []string{"", "..", "a b", "é", strings.Repeat("x", 250)} {
-			wantError(t, r.CreateTopic(ctx, name, 1, nil), "ASCII letters")
+			wantError(t, r.CreateTopic(ctx, name, 1), "ASCII letters")
 		}
-		wantError(t, r.CreateTopic(ctx, topic, 1, nil), "exists already")
-		wantError(t, r.CreateTopic(ctx, "none", 0, nil), "at least 1 partition")
-		wantError(t, r.CreateTopic(ctx, "huge", 1<<30, nil), "limit of 1000000")
+		wantError(t, r.CreateTopic(ctx, topic, 1), "exists already")
+		wantError(t, r.CreateTopic(ctx, "none", 0), "at least 1 partition")
+		wantError(t, r.CreateTopic(ctx, "huge", 1<<30), "limit of 1000000")
 		wantError(t, r.AddPartitions(ctx, topic, MaxPartitions), "limit of 1000000")
 		wantError(t, r.AddPartitions(ctx, topic, -1), "can only grow")
 		wantError(t, r.AddPartitions(ctx, "order", 1), `have "orders"`)

@@ -26,7 +26,7 @@ func closeConsumerAsItIsAssigned() error {
 		return err
 	}
 	defer f.Close()
-	if err := f.CreateTopic(ctx, "topic", 1, nil); err != nil {
+	if err := f.CreateTopic(ctx, "topic", 1); err != nil {
 		return err
 	}
 	e, err := f.Endpoint("", 0)

@@ -31,7 +31,7 @@ func (r *rig) everyCall(e *Endpoint) map[string]error {
 	_, _, errs["Group"] = r.Group(ctx, group)
 	_, errs["Offsets"] = r.Offsets(ctx, group)
 	errs["SeedOffset"] = r.SeedOffset(ctx, group, history.Partition{Topic: topic}, 1)
-	errs["CreateTopic"] = r.CreateTopic(ctx, "late", 1, nil)
+	errs["CreateTopic"] = r.CreateTopic(ctx, "late", 1)
 	errs["AddPartitions"] = r.AddPartitions(ctx, topic, 1)
 	errs["DeleteTopic"] = r.DeleteTopic(ctx, "late")
 	conn, err := e.DialContext(ctx, "tcp", e.Addrs()[0])

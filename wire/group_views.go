@@ -57,7 +57,7 @@ func (f *Front) Group(ctx context.Context, group string) (summary coordinator.Su
 }
 
 // Offsets returns a group's committed offsets. To leave that in the history as
-// evidence, send an OffsetFetch with [Front.Request].
+// evidence, use [Front.FetchOffsets].
 func (f *Front) Offsets(ctx context.Context, group string) (map[history.Partition]int64, error) {
 	if f.embedded == nil {
 		return f.fetchUpstreamOffsets(ctx, group)
@@ -69,6 +69,27 @@ func (f *Front) Offsets(ctx context.Context, group string) (map[history.Partitio
 		}
 	})
 	return offsets, err
+}
+
+// FetchOffsets asks for a group's committed offsets as a client would, and leaves the answer in the history.
+func (f *Front) FetchOffsets(ctx context.Context, group string) (map[history.Partition]int64, error) {
+	return f.fetchOffsets(ctx, group, true)
+}
+
+func (f *Front) fetchOffsets(ctx context.Context, group string, recorded bool) (map[history.Partition]int64, error) {
+	resp, err := f.route(ctx, &kmsg.OffsetFetchRequest{Group: group}, recorded)
+	if err != nil {
+		return nil, err
+	}
+	fetched, offsets := resp.(*kmsg.OffsetFetchResponse), map[history.Partition]int64{}
+	for _, t := range fetched.Topics {
+		for _, p := range t.Partitions {
+			if p.ErrorCode == 0 && p.Offset >= 0 {
+				offsets[history.Partition{Topic: t.Topic, Index: p.Partition}] = p.Offset
+			}
+		}
+	}
+	return offsets, kerr.ErrorForCode(fetched.ErrorCode)
 }
 
 // SeedOffset stores a committed offset, and records it as the tester's commit.

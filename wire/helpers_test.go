@@ -61,7 +61,7 @@ func start(t testing.TB, cfg Config) *rig {
 	r.Front = must(New(cfg))
 	t.Cleanup(r.Close)
 	if len(cfg.Upstream) == 0 {
-		check(t, r.CreateTopic(t.Context(), topic, 3, nil))
+		check(t, r.CreateTopic(t.Context(), topic, 3))
 	}
 	return r
 }

@@ -128,7 +128,7 @@ func (f *Front) applyToCluster(in *faults.Injected, aim faults.Target) error {
 	case e.AddPartitions != nil:
 		return f.AddPartitions(f.ctx, e.AddPartitions.Topic, e.AddPartitions.Partitions)
 	case e.CreateTopic != nil:
-		return f.CreateTopic(f.ctx, e.CreateTopic.Topic, e.CreateTopic.Partitions, nil)
+		return f.CreateTopic(f.ctx, e.CreateTopic.Topic, e.CreateTopic.Partitions)
 	case e.DeleteTopic != "":
 		return f.DeleteTopic(f.ctx, e.DeleteTopic)
 	case e.RecreateTopic != nil:

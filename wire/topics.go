@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -19,13 +17,10 @@ import (
 // adminTimeoutMillis is how long a real cluster may take over a change.
 const adminTimeoutMillis = 30_000
 
-// CreateTopic creates a topic. Configs, which may be nil, have Kafka's names.
-func (f *Front) CreateTopic(ctx context.Context, name string, partitions int32, configs map[string]string) error {
+// CreateTopic creates a topic.
+func (f *Front) CreateTopic(ctx context.Context, name string, partitions int32) error {
 	topic := kmsg.NewCreateTopicsRequestTopic()
 	topic.Topic, topic.NumPartitions, topic.ReplicationFactor = name, partitions, -1
-	for _, key := range slices.Sorted(maps.Keys(configs)) {
-		topic.Configs = append(topic.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: key, Value: new(configs[key])})
-	}
 	req := &kmsg.CreateTopicsRequest{Topics: []kmsg.CreateTopicsRequestTopic{topic}, TimeoutMillis: adminTimeoutMillis}
 	resp, err := ask[*kmsg.CreateTopicsResponse](ctx, f, req)
 	if err == nil {
@@ -98,7 +93,7 @@ func (f *Front) recreateTopic(ctx context.Context, name string, partitions int32
 	if err := f.DeleteTopic(ctx, name); err != nil {
 		return err
 	}
-	return f.CreateTopic(ctx, name, cmp.Or(partitions, count), nil)
+	return f.CreateTopic(ctx, name, cmp.Or(partitions, count))
 }
 
 func (f *Front) advanceLogStart(ctx context.Context, p history.Partition, offset int64) error {

@@ -115,24 +115,10 @@ func appendPartitions(all []coordinator.TopicPartition, topic string, indexes []
 	return all
 }
 
-func (f *Front) fetchUpstreamOffsets(ctx context.Context, group string) (map[history.Partition]int64, error) {
-	var resp *kmsg.OffsetFetchResponse
-	err := f.persist(ctx, isTransient, func() (err error) {
-		if resp, err = ask[*kmsg.OffsetFetchResponse](ctx, f, &kmsg.OffsetFetchRequest{Group: group}); err != nil {
-			return err
-		}
-		return kerr.ErrorForCode(resp.ErrorCode)
+func (f *Front) fetchUpstreamOffsets(ctx context.Context, group string) (offsets map[history.Partition]int64, err error) {
+	err = f.persist(ctx, isTransient, func() (err error) {
+		offsets, err = f.fetchOffsets(ctx, group, false)
+		return err
 	})
-	if err != nil {
-		return nil, wrap(err, "read the offsets of group %q", group)
-	}
-	offsets := map[history.Partition]int64{}
-	for _, t := range resp.Topics {
-		for _, p := range t.Partitions {
-			if p.ErrorCode == 0 && p.Offset >= 0 {
-				offsets[history.Partition{Topic: t.Topic, Index: p.Partition}] = p.Offset
-			}
-		}
-	}
-	return offsets, nil
+	return offsets, wrap(err, "read the offsets of group %q", group)
 }

@@ -67,7 +67,7 @@ func TestTheFrontLearnsTopicsFromTraffic(t *testing.T) {
 			time.Sleep(2 * propagation)
 			call[kmsg.Response](c, metadataRequest(12, topic))
 		}
-		check(t, r.CreateTopic(t.Context(), topic, 1, nil))
+		check(t, r.CreateTopic(t.Context(), topic, 1))
 		equal(t, "changes", r.topicChanges(), []history.TopicChange{
 			{Kind: history.TopicFound, Name: topic, Incarnation: 1, Partitions: 3},
 			{Kind: history.TopicGrown, Name: topic, Incarnation: 1, Partitions: 4},
