@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -41,15 +42,19 @@ func NewRecorder(header Header) *Recorder {
 }
 
 // StreamTo moves the history to a new file at path, where it goes on instead of
-// in memory. Call it once. A file that was never closed opens as incomplete.
+// in memory. A file that was never closed opens as incomplete.
 func (r *Recorder) StreamTo(path string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	memory, inMemory := r.store.(*memoryStore)
+	if !inMemory || r.end != 0 {
+		return fmt.Errorf("stream the history to %s: it is closed, or streams to a file already", path)
+	}
 	file, err := createFileStore(path, r.header)
 	if err != nil {
 		return err
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, e := range r.store.(*memoryStore).events {
+	for _, e := range memory.events {
 		file.add(e)
 	}
 	r.store = file

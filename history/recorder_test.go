@@ -1,6 +1,7 @@
 package history_test
 
 import (
+	"errors"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -199,5 +200,23 @@ func BenchmarkRecordHeartbeat(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		heartbeat(c, 1, 0)
+	}
+}
+
+func TestAHistoryStreamsToOneFileAndOnlyWhileOpen(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "run.jsonl")
+	streaming, closed := history.NewRecorder(history.Header{}), history.NewRecorder(history.Header{})
+	streaming.Add(history.Event{Act: &history.Act{Kind: history.Noted}})
+	if err := errors.Join(streaming.StreamTo(path), closed.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if streaming.StreamTo(path) == nil || closed.StreamTo(path) == nil {
+		t.Error("a second file, or one after Close, was accepted")
+	}
+	if err := streaming.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if h, err := history.ReadFile(path); err != nil || len(h.Events) != 1 || h.Incomplete != "" {
+		t.Errorf("the first file must stay whole: got %+v, %v", h, err)
 	}
 }
