@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"example.com/fakebroker/assertions"
+	"example.com/fakebroker/internal/shell"
 )
 
 // T is the part of a test that this package needs. Both *testing.T and *rapid.T
@@ -120,7 +121,7 @@ func (r Runner) check(t T, scenarios iter.Seq[Scenario], regenerate func(n int) 
 		saved, path := r.save(t, shrunk.Result)
 		settings := regenerate(x.FailedAt)
 		if path != "" {
-			settings = replayVariable + "=" + shellWord(path) + " "
+			settings = replayVariable + "=" + shell.Quote(path) + " "
 		}
 		t.Fatalf("%s\n%s\n\n%s\nreplay it with:\n  %s%s", describeShrunk(x.FailedAt, surest.Scenario, shrunk), shrunk.Result, saved, settings, testCommand(t))
 	case x.Held == 0 && x.LastUnjudged != nil:
@@ -203,23 +204,14 @@ func readSaved(path string) (s Scenario, err error) {
 func testCommand(t T) string {
 	command := "go test"
 	if dir, err := os.Getwd(); err == nil {
-		command += " -C " + shellWord(dir)
+		command += " -C " + shell.Quote(dir)
 	}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, setting := range build.Settings {
 			if setting.Key == "-tags" {
-				command += " -tags " + shellWord(setting.Value)
+				command += " -tags " + shell.Quote(setting.Value)
 			}
 		}
 	}
-	return command + " -count=1 -run " + shellWord("^"+strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^")+"$")
-}
-
-var plainWord = regexp.MustCompile(`^[\w./,:=-]+$`)
-
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return command + " -count=1 -run " + shell.Quote("^"+strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^")+"$")
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/fakebroker/coordinator"
 	"example.com/fakebroker/history"
 )
 
@@ -194,7 +195,7 @@ func (p Protocol) has(assignor string) bool { return slices.Contains(assignors[p
 func (s *Scenario) resolve(c Client) Client {
 	c = c.over(s.Defaults)
 	usual := testTimings
-	if s.Profile == kafkaProfile {
+	if s.Profile == coordinator.ProfileKafka {
 		usual = kafkaTimings
 	}
 	usual.RebalanceTimeout = cmp.Or(c.MaxPollInterval, usual.RebalanceTimeout)
@@ -216,5 +217,3 @@ func (s *Scenario) resolve(c Client) Client {
 	}
 	return c
 }
-
-const kafkaProfile = "kafka"

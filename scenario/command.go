@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"example.com/fakebroker/assertions"
 	"example.com/fakebroker/history"
 	"example.com/fakebroker/internal/suggest"
 )
@@ -214,12 +215,7 @@ func (o *childOutput) String() string {
 	return text
 }
 
-// printable keeps others' text from acting on a terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '\t' || strconv.IsGraphic(r) {
-			return r
-		}
-		return '\uFFFD'
-	}, text)
+// printable keeps the indentation of a stack trace readable.
+func printable(line string) string {
+	return assertions.Printable(strings.ReplaceAll(line, "\t", "    "))
 }

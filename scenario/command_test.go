@@ -107,7 +107,7 @@ func TestACommandThatDoesNotConnect(t *testing.T) {
 	echo, output := child("echo", "-g={group}", "{session_timeout_ms}", "{boostrap}"), &lockedText{}
 	echo.Output = output
 	wantText(t, run(echo), `client "a" ended before it connected: exit status 3`, `["-g=$(id) {name}; x" "2000" "{boostrap}"] orders,refunds`,
-		"\uFFFD[2Jno newline", `did you mean "bootstrap"`)
+		`\x1b[2Jno newline`, `did you mean "bootstrap"`)
 	wantText(t, output.String(), `a | ["-g=`)
 	wantText(t, run(scenario.Command{Args: []string{"no-such-program"}}), "no-such-program", "not found")
 	for _, c := range []scenario.Command{child("unsupported"), child("echo", "{topic}")} {

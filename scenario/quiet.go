@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/fakebroker/assertions"
+	"example.com/fakebroker/coordinator"
 	"example.com/fakebroker/history"
 )
 
@@ -29,7 +30,7 @@ func (p *play) heal() {
 func (p *play) quietPeriod(ctx context.Context) (*assertions.Result, error) {
 	p.heal()
 	limit := 2 * time.Minute
-	if p.VirtualTime != nil || p.scenario.Profile == kafkaProfile {
+	if p.VirtualTime != nil || p.scenario.Profile == coordinator.ProfileKafka {
 		limit = time.Hour
 	}
 	limit = cmp.Or(p.MaxQuiet, limit)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/fakebroker"
+	"example.com/fakebroker/coordinator"
 )
 
 func (p *play) clusterOptions() []fakebroker.Option {
@@ -28,7 +29,7 @@ func (p *play) clusterOptions() []fakebroker.Option {
 		options = append(options, fakebroker.Profile(s.Profile))
 	}
 	settings := map[string]string{}
-	if s.Profile != kafkaProfile {
+	if s.Profile != coordinator.ProfileKafka {
 		// With KIP-848 these are the broker's to choose.
 		for name, d := range map[string]Duration{"session.timeout.ms": p.timings.SessionTimeout, "heartbeat.interval.ms": p.timings.Heartbeat} {
 			if _, given := s.Settings["group.consumer."+name]; !given {

@@ -15,12 +15,12 @@ import (
 	"example.com/fakebroker/assertions"
 	"example.com/fakebroker/coordinator"
 	"example.com/fakebroker/internal/suggest"
+	"example.com/fakebroker/wire"
 )
 
 // The limits of a scenario.
 const (
 	maxClients    = 10_000
-	maxBrokers    = 100
 	maxPartitions = 100_000
 	// maxRecords limits one produce step, and a steady rate's records a second.
 	maxRecords = 1_000_000
@@ -99,7 +99,7 @@ func (s *Scenario) validateCluster() error {
 	if len(s.Topics) == 0 {
 		return at(errors.New("list at least one topic"), "topics")
 	}
-	return cmp.Or(within(s.Brokers, maxBrokers, "brokers"), within(len(s.Clients), maxClients, "clients"), s.validateSettings())
+	return cmp.Or(within(s.Brokers, wire.MaxBrokers, "brokers"), within(len(s.Clients), maxClients, "clients"), s.validateSettings())
 }
 
 func (s *Scenario) validateSettings() error {

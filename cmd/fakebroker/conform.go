@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"example.com/fakebroker/assertions"
 	"example.com/fakebroker/internal/conform"
 	"example.com/fakebroker/internal/progress"
+	"example.com/fakebroker/internal/shell"
 	"example.com/fakebroker/report"
 	"example.com/fakebroker/scenario"
 )
@@ -175,14 +175,10 @@ func (c *conformCommand) rerun(name, file string) string {
 	return shellLine(slices.Concat(args, []string{"--"}, c.Command))
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:./{}-]+$`)
-
 func shellLine(args []string) string {
 	words := withoutSecrets(args)
 	for i, word := range words {
-		if !plainWord.MatchString(word) || strings.Contains(word, "..") {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+		words[i] = shell.Quote(word)
 	}
 	return strings.Join(words, " ")
 }

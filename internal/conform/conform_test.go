@@ -24,7 +24,7 @@ func blackBox(config member.Config) scenario.Func {
 		config.Addr, config.Group, config.Topics = env.Addrs[0], env.Group, []string{env.Topic}
 		config.SessionTimeout, config.RebalanceTimeout = 4*time.Second, 5*time.Second
 		config.CommitInterval, config.MetadataRefresh = 200*time.Millisecond, 200*time.Millisecond
-		return runMember(ctx, env, config)
+		return member.New(config).Live(ctx.Done(), env.Killed())
 	}
 }
 

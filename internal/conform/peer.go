@@ -33,23 +33,5 @@ func (p peer) Run(ctx context.Context, env *scenario.Env) error {
 	if env.Protocol == p.protocol && !config.KIP848 {
 		config.Assignor = p.assignor
 	}
-	return runMember(ctx, env, config)
-}
-
-// runMember leaves the group at a clean stop, and says nothing at a crash.
-func runMember(stop context.Context, env *scenario.Env, config member.Config) error {
-	alive, kill := context.WithCancel(context.Background())
-	defer kill()
-	go func() {
-		select {
-		case <-env.Killed():
-			kill()
-		case <-alive.Done():
-		}
-	}()
-	m := member.New(config)
-	if err := m.RunUntil(alive, stop.Done()); err != nil {
-		return err
-	}
-	return m.Leave(alive)
+	return member.New(config).Live(ctx.Done(), env.Killed())
 }

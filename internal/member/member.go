@@ -153,6 +153,24 @@ func (m *Member) RunUntil(ctx context.Context, stop <-chan struct{}) error {
 	}
 }
 
+// Live runs the member until stop is closed, and then leaves the group. Once
+// killed is closed it says nothing more.
+func (m *Member) Live(stop, killed <-chan struct{}) error {
+	alive, kill := context.WithCancel(context.Background())
+	defer kill()
+	go func() {
+		select {
+		case <-killed:
+			kill()
+		case <-alive.Done():
+		}
+	}()
+	if err := m.RunUntil(alive, stop); err != nil {
+		return err
+	}
+	return m.Leave(alive)
+}
+
 // turn fetches only while its heartbeats succeed, so the member fences itself.
 func (m *Member) turn(ctx context.Context) error {
 	if m.gaveUp {

@@ -41,20 +41,7 @@ func (c Consumer) Run(ctx context.Context, env *scenario.Env) error {
 		RequestTimeout: env.RequestTimeout, Backoff: env.RequestTimeout + env.FetchWait,
 		MetadataRefresh: env.MetadataRefresh, CommitInterval: env.CommitInterval,
 	})
-	alive, kill := context.WithCancel(context.Background())
-	defer kill()
-	go func() {
-		select {
-		case <-env.Killed():
-			kill()
-		case <-alive.Done():
-		}
-	}()
-	m := member.New(config)
-	if err := m.RunUntil(alive, ctx.Done()); err != nil {
-		return err
-	}
-	return m.Leave(alive)
+	return member.New(config).Live(ctx.Done(), env.Killed())
 }
 
 func (c Consumer) config(env *scenario.Env) member.Config {
