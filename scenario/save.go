@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"strings"
 )
 
 // JSON returns the scenario as a file, which is valid YAML too. It fails for a
@@ -36,9 +37,9 @@ var unfitForFileName = regexp.MustCompile(`[^\pL\pN_-]+`)
 // Save writes the result's history into dir as NAME.history.jsonl, and then its
 // scenario as NAME.scenario.json. It returns the paths of those that it wrote.
 func (r *Result) Save(dir, name string) (scenarioPath, historyPath string, err error) {
-	const longestName = 100
-	letters := []rune(unfitForFileName.ReplaceAllString(name, "-"))
-	stem := filepath.Join(dir, string(letters[:min(len(letters), longestName)]))
+	const longestName = 200 // bytes, of which file systems allow 255
+	name = unfitForFileName.ReplaceAllString(name, "-")
+	stem := filepath.Join(dir, strings.ToValidUTF8(name[:min(len(name), longestName)], ""))
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", "", err
 	}

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -133,6 +134,13 @@ func TestAScenarioWithGoCodeStillSavesItsHistory(t *testing.T) {
 	wantText(t, err, "steps[0].do: a Go function cannot be saved")
 	if _, err := os.Stat(path); err != nil || filepath.Dir(path) != r.SaveDir {
 		t.Errorf("history at %q: %v", path, err)
+	}
+}
+
+func TestALongNameInAnyScriptCanBeSaved(t *testing.T) {
+	path, _, err := (&scenario.Result{Scenario: story(scenario.Wait(1))}).Save(t.TempDir(), strings.Repeat("再", 100))
+	if err != nil || !utf8.ValidString(path) {
+		t.Errorf("saved at %q: %v", path, err)
 	}
 }
 
