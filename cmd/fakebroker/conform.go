@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +13,7 @@ import (
 	"example.com/fakebroker/assertions"
 	"example.com/fakebroker/internal/conform"
 	"example.com/fakebroker/internal/progress"
+	"example.com/fakebroker/internal/safejson"
 	"example.com/fakebroker/internal/shell"
 	"example.com/fakebroker/report"
 	"example.com/fakebroker/scenario"
@@ -196,7 +196,7 @@ func writeSuiteJSON(w io.Writer, suite report.Suite) error {
 	for _, c := range suite.Cases {
 		rows = append(rows, row{c.Name, c.Status, c.Reason, c.Runs, c.Failures, c.Duration})
 	}
-	encoder := json.NewEncoder(w)
+	encoder := safejson.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(struct {
 		Verdict  assertions.Verdict `json:"verdict"`

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"example.com/fakebroker/assertions"
@@ -55,7 +56,7 @@ func (c *runCommand) Run() error {
 		return err
 	}
 	s.Seed, s.MaxPause = *cmp.Or(c.Seed, &s.Seed), cmp.Or(scenario.Duration(c.MaxPause), s.MaxPause)
-	s.Defaults.Protocol = cmp.Or(scenario.Protocol(c.Protocol), s.Defaults.Protocol)
+	s.Defaults.Protocol = cmp.Or(scenario.Protocol(strings.ToLower(c.Protocol)), s.Defaults.Protocol)
 
 	runs, err := c.play(ctx, s)
 	if ctx.Err() != nil {
