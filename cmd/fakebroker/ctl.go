@@ -112,20 +112,19 @@ func (c *ctlCommand) Run(parsed *kong.Context) error {
 
 func (c *ctlCommand) request(name string) (method, path string, body any, err error) {
 	const get, post = http.MethodGet, http.MethodPost
-	type object = map[string]any
 	switch name {
 	case "client":
-		return post, "/v1/clients", object{"name": c.Client.Name}, nil
+		return post, "/v1/clients", control.NewClient{Name: c.Client.Name}, nil
 	case "create":
-		return post, "/v1/topics", object{"name": c.Create.Topic.name, "partitions": c.Create.Topic.partitions}, nil
+		return post, "/v1/topics", control.NewTopic{Name: c.Create.Topic.name, Partitions: c.Create.Topic.partitions}, nil
 	case "grow":
-		return post, "/v1/topics/" + url.PathEscape(c.Grow.Topic) + "/partitions", object{"add": c.Grow.Add}, nil
+		return post, "/v1/topics/" + url.PathEscape(c.Grow.Topic) + "/partitions", control.Growth{Add: int32(c.Grow.Add)}, nil
 	case "produce":
-		var records []object
+		var records []control.Record
 		for _, value := range c.Produce.Values {
-			records = append(records, object{"value": value})
+			records = append(records, control.Record{Value: &value})
 		}
-		return post, "/v1/topics/" + url.PathEscape(c.Produce.Topic) + "/records", object{"records": records, "count": c.Produce.Count}, nil
+		return post, "/v1/topics/" + url.PathEscape(c.Produce.Topic) + "/records", control.Production{Records: records, Count: int(c.Produce.Count)}, nil
 	case "offsets":
 		return get, "/v1/groups/" + url.PathEscape(c.Offsets.Name) + "/offsets", nil, nil
 	case "inject":

@@ -23,10 +23,13 @@ func viewClient(client *fakebroker.Client) clientView {
 
 func listClients(c *call) error { return c.reply(http.StatusOK, convert(c.run.Clients(), viewClient)) }
 
+// NewClient is the body of POST /v1/clients.
+type NewClient struct {
+	Name string `json:"name"`
+}
+
 func openClient(c *call) error {
-	var body struct {
-		Name string `json:"name"`
-	}
+	var body NewClient
 	if err := c.decode(&body); err != nil {
 		return err
 	}

@@ -22,8 +22,8 @@ const (
 	anyPartition = -1
 )
 
-// record holds each of its byte strings as text or, if need be, as base64.
-type record struct {
+// Record holds each of its byte strings as text or, if need be, as base64.
+type Record struct {
 	Partition   *int32    `json:"partition,omitempty"`
 	Key         *string   `json:"key,omitempty"`
 	KeyBase64   []byte    `json:"key_base64,omitempty"`
@@ -40,7 +40,7 @@ type header struct {
 }
 
 type storedRecord struct {
-	record
+	Record
 	Offset int64 `json:"offset"`
 }
 
@@ -49,7 +49,7 @@ type place struct {
 	Offset    int64 `json:"offset"`
 }
 
-func (r record) decode() (fakebroker.Record, error) {
+func (r Record) decode() (fakebroker.Record, error) {
 	size, ambiguous := 0, false
 	bytesOf := func(text *string, binary []byte) []byte {
 		if text != nil {
@@ -75,7 +75,7 @@ func (r record) decode() (fakebroker.Record, error) {
 }
 
 func viewRecord(r fakebroker.Record) storedRecord {
-	view := record{Partition: &r.Partition, Timestamp: r.Timestamp}
+	view := Record{Partition: &r.Partition, Timestamp: r.Timestamp}
 	view.Key, view.KeyBase64 = spell(r.Key)
 	view.Value, view.ValueBase64 = spell(r.Value)
 	for _, h := range r.Headers {
@@ -104,8 +104,9 @@ func readRecords(c *call) error {
 	return c.reply(http.StatusOK, convert(records, viewRecord))
 }
 
-type produceBody struct {
-	Records []record `json:"records"`
+// Production is the body of POST /v1/topics/{topic}/records.
+type Production struct {
+	Records []Record `json:"records"`
 	Count   int      `json:"count"`
 }
 
@@ -116,7 +117,7 @@ type batch struct {
 }
 
 // batches checks every record before any is written.
-func (b produceBody) batches(topic fakebroker.TopicInfo) (map[int32]batch, error) {
+func (b Production) batches(topic fakebroker.TopicInfo) (map[int32]batch, error) {
 	switch total := b.Count + len(b.Records); {
 	case b.Count != 0 && b.Records != nil:
 		return nil, errors.New(`give "records" or "count", not both`)
@@ -124,7 +125,7 @@ func (b produceBody) batches(topic fakebroker.TopicInfo) (map[int32]batch, error
 		return nil, fmt.Errorf(`want "records" or a "count" of 1 to %d, not %d`, MaxRecords, total)
 	}
 	for n := range b.Count {
-		b.Records = append(b.Records, record{Value: new(strconv.Itoa(n))})
+		b.Records = append(b.Records, Record{Value: new(strconv.Itoa(n))})
 	}
 	batches := map[int32]batch{}
 	for i, r := range b.Records {
@@ -144,7 +145,7 @@ func (b produceBody) batches(topic fakebroker.TopicInfo) (map[int32]batch, error
 }
 
 func produce(c *call) error {
-	var body produceBody
+	var body Production
 	topic, err := c.topicInPath(&body)
 	if err != nil {
 		return err

@@ -48,11 +48,14 @@ func (c *call) replyWithTopic(status int, name string) error {
 
 func showTopic(c *call) error { return c.replyWithTopic(http.StatusOK, c.PathValue("topic")) }
 
+// NewTopic is the body of POST /v1/topics.
+type NewTopic struct {
+	Name       string `json:"name"`
+	Partitions int32  `json:"partitions"`
+}
+
 func createTopic(c *call) error {
-	var body struct {
-		Name       string `json:"name"`
-		Partitions int32  `json:"partitions"`
-	}
+	var body NewTopic
 	if err := c.decode(&body); err != nil {
 		return err
 	}
@@ -76,10 +79,13 @@ func deleteTopic(c *call) error {
 	return c.done()
 }
 
+// Growth is the body of POST /v1/topics/{topic}/partitions.
+type Growth struct {
+	Add int32 `json:"add"`
+}
+
 func addPartitions(c *call) error {
-	var body struct {
-		Add int32 `json:"add"`
-	}
+	var body Growth
 	topic, err := c.topicInPath(&body)
 	if err == nil {
 		err = c.run.AddPartitions(c.Context(), topic.Name, body.Add)
