@@ -17,6 +17,7 @@ import (
 
 	"example.com/fakebroker/assertions"
 	"example.com/fakebroker/history"
+	"example.com/fakebroker/internal/printable"
 )
 
 // HTML writes the result as one page that needs no other file and no network:
@@ -124,7 +125,7 @@ func policyHash(text string) string {
 
 var templateFuncs = template.FuncMap{
 	"text":     assertions.Printable,
-	"lines":    printableLines,
+	"lines":    printable.Lines,
 	"describe": describe,
 	"trigger":  trigger,
 	"length":   length,

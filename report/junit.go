@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/fakebroker/assertions"
+	"example.com/fakebroker/internal/printable"
 )
 
 // JUnit writes the result as a JUnit XML suite called name, with a test for
@@ -41,7 +42,7 @@ func checkCase(outcome assertions.Outcome) junitCase {
 		test.Failure = &junitProblem{Type: "violated"}
 		for _, violation := range outcome.Violations {
 			test.Failure.Message = cmp.Or(test.Failure.Message, junitText(violation.Summary))
-			test.Failure.Details += printableLines(violation.String()) + "\n"
+			test.Failure.Details += printable.Lines(violation.String()) + "\n"
 		}
 	default:
 		test.Skipped = &junitProblem{Message: junitText("inconclusive: " + outcome.Reason)}
@@ -76,7 +77,7 @@ func suiteCase(c Case) junitCase {
 	}
 	problem := &junitProblem{
 		Message: junitText(joinPresent(": ", string(c.Status), c.Reason)),
-		Details: printableLines(joinPresent("\n\n", details...)),
+		Details: printable.Lines(joinPresent("\n\n", details...)),
 	}
 	switch c.Status {
 	case Failed:
@@ -149,7 +150,7 @@ type junitProblem struct {
 // junitText spells out the characters that XML cannot hold.
 type junitText string
 
-func (t junitText) MarshalText() ([]byte, error) { return []byte(printableLines(string(t))), nil }
+func (t junitText) MarshalText() ([]byte, error) { return []byte(printable.Lines(string(t))), nil }
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.3f", d.Seconds()) }
 

@@ -8,7 +8,6 @@ package report
 
 import (
 	"io"
-	"strings"
 	"time"
 
 	"example.com/fakebroker/assertions"
@@ -27,18 +26,4 @@ func JSON(w io.Writer, result *assertions.Result) error {
 		Incomplete string    `json:"incomplete,omitempty"`
 		*assertions.Result
 	}{h.Header.Start, h.Header.Seed, h.Incomplete, result})
-}
-
-// printableLines is [assertions.Printable] for text whose line breaks and tabs
-// are its layout.
-func printableLines(text string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		cells := strings.Split(strings.TrimSuffix(line, "\r"), "\t")
-		for j, cell := range cells {
-			cells[j] = assertions.Printable(cell)
-		}
-		lines[i] = strings.Join(cells, "\t")
-	}
-	return strings.Join(lines, "\n")
 }

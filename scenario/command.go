@@ -16,6 +16,7 @@ import (
 
 	"example.com/fakebroker/assertions"
 	"example.com/fakebroker/history"
+	"example.com/fakebroker/internal/printable"
 	"example.com/fakebroker/internal/suggest"
 )
 
@@ -189,7 +190,7 @@ const firstLines, lastLines = 5, 15
 func (o *childOutput) add(line []byte) {
 	const longest = 400
 	if o.copyTo != nil {
-		fmt.Fprintf(o.copyTo, "%s | %s\n", printable(o.name), printable(string(line)))
+		fmt.Fprintf(o.copyTo, "%s | %s\n", assertions.Printable(o.name), printable.Lines(string(line)))
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -210,12 +211,7 @@ func (o *childOutput) String() string {
 		if i == firstLines && o.dropped > 0 {
 			text += fmt.Sprintf("\n  ... %d more lines ...", o.dropped)
 		}
-		text += "\n  " + printable(line)
+		text += "\n  " + printable.Lines(line)
 	}
 	return text
-}
-
-// printable keeps the indentation of a stack trace readable.
-func printable(line string) string {
-	return assertions.Printable(strings.ReplaceAll(line, "\t", "    "))
 }

@@ -78,7 +78,7 @@ func (r *Result) String() string {
 func (r *Result) Summary() string {
 	text := "scenario "
 	if r.Scenario.Name != "" {
-		text += printable(r.Scenario.Name) + " "
+		text += assertions.Printable(r.Scenario.Name) + " "
 	}
 	switch expect := r.Scenario.Expect; {
 	case r.Verdict == assertions.Held && len(expect.Violated)+len(expect.Hazards) > 0:

@@ -18,6 +18,7 @@ import (
 	"example.com/fakebroker/assertions"
 	"example.com/fakebroker/faults"
 	"example.com/fakebroker/internal/control"
+	"example.com/fakebroker/internal/printable"
 )
 
 type named struct {
@@ -182,7 +183,7 @@ func printAnswer(command string, answer []byte) error {
 	}
 	shown := strings.TrimSpace(text.String())
 	if isTerminal(os.Stdout) {
-		shown = printableLines(shown)
+		shown = printable.Lines(shown)
 	}
 	fmt.Println(shown)
 	return status

@@ -20,6 +20,7 @@ import (
 
 	"example.com/fakebroker/assertions"
 	"example.com/fakebroker/internal/flagfile"
+	"example.com/fakebroker/internal/printable"
 )
 
 // version is set by release builds, with -ldflags "-X main.version=...".
@@ -128,15 +129,7 @@ func untilSignal() (context.Context, context.CancelFunc) {
 }
 
 func complain(err error) {
-	fmt.Fprintln(os.Stderr, "fakebroker:", printableLines(strings.TrimPrefix(err.Error(), "fakebroker: ")))
-}
-
-func printableLines(text string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = assertions.Printable(line)
-	}
-	return strings.Join(lines, "\n")
+	fmt.Fprintln(os.Stderr, "fakebroker:", printable.Lines(strings.TrimPrefix(err.Error(), "fakebroker: ")))
 }
 
 func isTerminal(file *os.File) bool {
