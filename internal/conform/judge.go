@@ -55,7 +55,7 @@ func judge(c Case, result *scenario.Result, err error) verdict {
 		v.reason = fmt.Sprintf("%s is blamed, and is not under test: %s", others[0].Blame, others[0].Summary)
 	case exit >= 0 && result.Failed(scenario.ClientExited):
 		return fail("exited", result.Exits[exit].Client+" ended by itself: "+lastWords(result.Exits[exit].Why))
-	case result.Failed(scenario.StopTimedOut):
+	case slices.ContainsFunc(c.tested(), func(client scenario.Client) bool { return wouldNotStop(result, client.Name) }):
 		return fail("hung", "it did not end when it was asked to stop")
 	case excused >= 0:
 		v.status, v.kind = report.ExpectedFailure, result.Checks.Violations()[excused].Kind
@@ -75,6 +75,12 @@ func judge(c Case, result *scenario.Result, err error) verdict {
 		v.status = report.Passed
 	}
 	return v
+}
+
+func wouldNotStop(result *scenario.Result, name string) bool {
+	return slices.ContainsFunc(result.Failures, func(f scenario.Failure) bool {
+		return f.Kind == scenario.StopTimedOut && strings.HasPrefix(f.Text, fmt.Sprintf("client %q ", name))
+	})
 }
 
 // overload is the likely reason why a run showed nothing: no bound counts the

@@ -61,6 +61,8 @@ func TestJudge(t *testing.T) {
 		{"", blaming(assertions.Blame{Coordinator: true}), report.Inconclusive, "the coordinator is blamed"},
 		{"", scenario.Result{Checks: fired, Failures: waited}, report.Inconclusive, "overloaded for 25% of the run"},
 		{"", scenario.Result{Checks: fired, Exits: exits, Failures: []scenario.Failure{{Kind: scenario.ClientExited}}}, report.Failed, "exit status 1, after denied"},
+		{"", scenario.Result{Checks: fired, Failures: []scenario.Failure{{Kind: scenario.StopTimedOut, Text: `client "a" was`}}}, report.Failed, "hung"},
+		{"", scenario.Result{Checks: fired, Failures: []scenario.Failure{{Kind: scenario.StopTimedOut, Text: `client "peer" was`}}}, report.Inconclusive, "peer"},
 		{tagFatal, scenario.Result{Checks: fired, Failures: waited}, report.Failed, "hung"},
 		{tagFatal, scenario.Result{Checks: fired, Failures: waited, Exits: exits}, report.Passed, "exited"},
 		{tagFatal, scenario.Result{Checks: fired, Verdict: assertions.Held}, report.Passed, "carried on"},

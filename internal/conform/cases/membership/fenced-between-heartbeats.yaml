@@ -1,8 +1,8 @@
 version: 1
 description: >-
-  The group moves on to a generation or epoch that the member has missed, long before its next heartbeat. Its refused
+  The group moves on to a generation that the member has missed, long before its next heartbeat. Its refused
   commits tell it so.
-tags: [fleeting]
+tags: [eager, cooperative, fleeting]
 topics: [{name: orders, partitions: 2}]
 defaults: {session_timeout: 12s, heartbeat: 4s}
 promises: {grace: 1s}
