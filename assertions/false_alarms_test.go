@@ -108,3 +108,29 @@ func TestTimingsPromisedAfterAStartCount(t *testing.T) {
 		t.Errorf("settle is %s, want 1.5s", got)
 	}
 }
+
+func TestASpentFaultEndsWithItsLastHit(t *testing.T) {
+	for name, tt := range map[string]struct {
+		hit        history.Fault
+		held, want time.Duration
+	}{
+		"at once":         {hit: history.Fault{Effect: "expire", Last: true}},
+		"after an outage": {hit: history.Fault{Effect: "restart_broker", Last: true, Lasts: sec}, want: sec},
+		"after its delay": {hit: history.Fault{Effect: "delay", Last: true}, held: 2 * sec, want: 2 * sec},
+		"until removed":   {hit: history.Fault{Effect: "isolate", Last: true, UntilEnded: true}, want: time.Minute},
+		"may hit again":   {hit: history.Fault{Effect: "close"}, want: time.Minute},
+	} {
+		h := tale{tell: func(s *story, a, _ *actor) {
+			s.fault("a", history.Fault{Kind: history.FaultInjected, Name: "f", Effect: tt.hit.Effect})
+			tt.hit.Kind, tt.hit.Name = history.FaultHit, "f"
+			beat := a.send(history.APIHeartbeat, a.as())
+			s.fault("a", tt.hit)
+			s.now += tt.held
+			s.answer(beat, history.Reply{}).Exchange.Faults = []string{"f"}
+			s.now += time.Minute
+		}}.history()
+		if got := assertions.Run(h, assertions.FaultsFired()).Timeline().Faults[0].Length().Round(sec); got != tt.want {
+			t.Errorf("%s: the fault is drawn for %s, want %s", name, got, tt.want)
+		}
+	}
+}

@@ -127,7 +127,7 @@ func (in *Injected) takeTurn() bool {
 // happen carries out an effect on the cluster, set off by cause. The hit is
 // recorded first, so that it precedes all that follows from it; a miss recorded
 // after it takes it back.
-func (in *Injected) happen(cause *history.Event) error {
+func (in *Injected) happen(cause *history.Event, last bool) error {
 	effect := &in.fault.Effect
 	aim := *cmp.Or(effect.Isolate, effect.Expire, effect.Fence, effect.Rebalance, &Target{})
 	if effect.MoveCoordinator != nil {
@@ -137,7 +137,7 @@ func (in *Injected) happen(cause *history.Event) error {
 	aim.Group = cmp.Or(aim.Group, in.fault.Match.Group, cause.Group)
 
 	lasts, untilEnded := effect.lingers()
-	hit := history.Fault{Kind: history.FaultHit, Lasts: time.Duration(lasts), UntilEnded: untilEnded}
+	hit := history.Fault{Kind: history.FaultHit, Lasts: time.Duration(lasts), UntilEnded: untilEnded, Last: last}
 	if cause.Exchange != nil {
 		hit.Exchange = cause.Seq
 	}

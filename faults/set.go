@@ -47,7 +47,7 @@ func (s *Set) Inject(f Fault) (*Injected, error) {
 	if err != nil || f.awaitsRequest() || f.Match.When != nil {
 		return in, err
 	}
-	if err := in.happen(&history.Event{}); err != nil {
+	if err := in.happen(&history.Event{}, true); err != nil {
 		if f.Optional {
 			return in, nil // The miss is in the history, and the fault allows it.
 		}
@@ -126,7 +126,7 @@ func (s *Set) wake(e *history.Event) {
 		}
 		s.arm(in)
 		if !in.fault.awaitsRequest() {
-			s.triggered.Go(func() { _ = in.happen(e) }) // A failure is recorded as a miss.
+			s.triggered.Go(func() { _ = in.happen(e, true) }) // A failure is recorded as a miss.
 		}
 		return true
 	})
@@ -137,6 +137,8 @@ type Hit struct {
 	*Injected
 	// Released is closed by the first Release after the hit, or when the fault ends.
 	Released <-chan struct{}
+
+	last bool
 }
 
 // Strike is called, with no lock held, for each client's request in each phase.
@@ -152,10 +154,10 @@ func (s *Set) Strike(phase Phase, p *history.Pending, implied history.Partitions
 	return slices.DeleteFunc(s.due(phase, e, implied), func(hit Hit) bool {
 		p.Touched(hit.fault.Name)
 		if hit.fault.Effect.OnCluster() {
-			_ = hit.happen(e) // A failure is recorded as a miss.
+			_ = hit.happen(e, hit.last) // A failure is recorded as a miss.
 			return true
 		}
-		hit.record(Target{e.Client, e.Group}, history.Fault{Kind: history.FaultHit, Exchange: e.Seq})
+		hit.record(Target{e.Client, e.Group}, history.Fault{Kind: history.FaultHit, Exchange: e.Seq, Last: hit.last})
 		hit.count()
 		return false
 	})
@@ -167,7 +169,8 @@ func (s *Set) due(phase Phase, e *history.Event, implied history.Partitions) []H
 	var due []Hit
 	for _, in := range s.index.candidates(phase, e, implied) {
 		if in.fault.Match.matches(e, implied) && in.takeTurn() {
-			if due = append(due, Hit{in, in.released}); in.turns == in.fault.limit() {
+			last := in.turns == in.fault.limit()
+			if due = append(due, Hit{in, in.released, last}); last {
 				s.disarm(in)
 			}
 		}

@@ -180,3 +180,21 @@ func TestAMissIsAnErrorUnlessAllowed(t *testing.T) {
 		t.Error("a name was used twice")
 	}
 }
+
+func TestTheLastHitIsMarked(t *testing.T) {
+	b := newBench(t, 1)
+	twice := faults.Close("a")
+	twice.Match.Times = 2
+	b.inject(twice)
+	b.heartbeats(3)
+	b.inject(faults.Expire("a"))
+	var got []bool
+	for _, e := range b.recorder.Snapshot().Events {
+		if e.Fault != nil && e.Fault.Kind == history.FaultHit {
+			got = append(got, e.Fault.Last)
+		}
+	}
+	if diff := cmp.Diff([]bool{false, true, true}, got); diff != "" {
+		t.Errorf("last hits (-want +got):\n%s", diff)
+	}
+}

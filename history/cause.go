@@ -129,6 +129,8 @@ type Fault struct {
 	Lasts time.Duration `json:"lasts,omitzero"`
 	// UntilEnded marks a hit that goes on disturbing until the fault ends.
 	UntilEnded bool `json:"until_ended,omitzero"`
+	// Last marks the hit after which the fault can fire no more.
+	Last bool `json:"last,omitzero"`
 	// Error says why a hit could not take effect.
 	Error string `json:"error,omitempty"`
 }

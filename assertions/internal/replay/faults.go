@@ -13,6 +13,8 @@ type Fault struct {
 	// Hits leaves out those that were taken back, the last of them by Missed.
 	Hits   []*Event
 	Missed *Event
+
+	busy Time // until when it kept an exchange
 }
 
 func (m *Model) faultEvent(e *Event) {
@@ -38,6 +40,10 @@ func (m *Model) faultEvent(e *Event) {
 
 func (m *Model) finishFaults() {
 	for _, f := range m.Faults {
+		// A spent fault is over once its hits are, although nobody removes it.
+		if hit := Last(f.Hits); hit != nil && hit.Fault.Last && !hit.Fault.UntilEnded {
+			f.To = min(f.To, max(hit.At+hit.Fault.Lasts+1, f.busy))
+		}
 		for _, hit := range f.Hits {
 			during := Span{hit.At, hit.At + hit.Fault.Lasts + 1}
 			if hit.Fault.UntilEnded {
@@ -94,6 +100,11 @@ func (m *Model) noteTrouble(c *call) {
 			if during.To = Never; m.Conn(c.Event).Closed != nil {
 				during.To = max(c.Until(), m.Conn(c.Event).Closed.At) + 1
 			}
+		}
+	}
+	for _, name := range x.Faults {
+		if f := m.faults[name]; f != nil {
+			f.busy = max(f.busy, during.To)
 		}
 	}
 	if c.client.touch(during); len(x.Faults) > 0 {
