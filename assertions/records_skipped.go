@@ -110,8 +110,13 @@ func judgePassed(q *Inquiry, c *replay.Commit, reported bool) {
 		return
 	}
 	// The verdict must not depend on whether the test goes on to write those records.
-	if last := replay.Last(c.Unsent); last.To > max(s.End, sought) && !q.facts.model.Upstream {
-		f = f.saying("%s committed offset %d of %s, whose log ends at %d. The next owner would skip records, or be out of range.", c.Client.Name, c.Offset, s.Partition, s.End)
+	// A real cluster's log may be longer than any reply showed, but no client can have read that far.
+	if last, upstream := replay.Last(c.Unsent), q.facts.model.Upstream; last.To > max(s.End, sought) && (!upstream || len(s.Served) > 0) {
+		ends := "ends at"
+		if upstream {
+			ends = "was last seen to end at"
+		}
+		f = f.saying("%s committed offset %d of %s, whose log %s %d. The next owner would skip records, or be out of range.", c.Client.Name, c.Offset, s.Partition, ends, s.End)
 		convictUnsent(q, c, f, replay.Range{From: max(last.From, s.End), To: last.To})
 		return
 	}

@@ -166,3 +166,30 @@ func TestWaitsForCommitsAddUp(t *testing.T) {
 		{name: "the client takes the time", want: "b", tell: commitsTaking(5 * ms)},
 	})
 }
+
+func TestACommitPastTheEndBehindAProxy(t *testing.T) {
+	commits := func(offsets ...int64) func(*story, *actor, *actor) {
+		return behindAProxy(false, func(_ *story, a, b *actor) {
+			a.commit(0, 10)
+			for _, offset := range offsets {
+				b.commit(1, offset)
+			}
+		})
+	}
+	tellTales(t, assertions.NoRecordsSkipped(), []tale{
+		{name: "up to the end", want: held, tell: commits(5, 10)},
+		{name: "one too many", want: "b", says: "last seen to end at 10", tell: commits(5, 11)},
+		{name: "in its first commit", want: "b", says: "last seen to end at 10", tell: commits(11)},
+		{name: "another producer wrote on", want: held, tell: behindAProxy(false, func(s *story, _, b *actor) {
+			b.commit(1, 5)
+			s.end[1] = 20
+			s.wait(100 * ms)
+			b.commit(1, 20)
+		})},
+		{name: "it repeats what the cluster had stored", want: held, tell: behindAProxy(false, func(s *story, a, b *actor) {
+			a.commit(0, 10)
+			b.read(1, 50)
+			b.commit(1, 50)
+		})},
+	})
+}

@@ -246,7 +246,10 @@ func (c *Commit) store(at Time) {
 	case c.Claim != nil && c.Claim.adrift && slices.Contains(c.Claim.listed, c.Offset):
 		c.Claim.reset(c.Offset, c.Event)
 	case s.frontier < 0 && s.Group.model.Upstream:
-		s.frontier = c.Offset
+		// Where the group began is unknown, but it was not beyond the log's end.
+		if s.frontier = c.Offset; len(s.Delivered) > 0 {
+			s.frontier = min(c.Offset, s.End)
+		}
 	}
 	c.Passed = Range{max(s.frontier, s.Start), c.Offset}
 	c.Unsent = slices.Collect(s.Delivered.Gaps(c.Passed))
