@@ -67,6 +67,54 @@ func TestMaxPause(t *testing.T) {
 	})
 }
 
+// busy has a stop fetching for 2 s before or after a round of 300 ms.
+func busy(records int64, before bool) func(*story, *actor, *actor) {
+	return then(func(s *story, a, b *actor) {
+		s.wait(sec)
+		stop := func() { s.produce(0, records); a.fetch(0, 10); clear(a.positions) }
+		if before {
+			stop()
+			s.wait(2 * sec)
+		}
+		first := b.gets(1)
+		if !before {
+			stop()
+		}
+		s.wait(300 * ms)
+		owned := []int32{0}
+		if s.assignor != cooperative {
+			owned = nil
+		}
+		s.round(first, share{a, a.join(owned...), []int32{0}})
+		if !before {
+			clear(a.positions)
+			s.wait(2 * sec)
+		}
+		a.positions[0] = 10 + records
+		s.wait(200 * ms)
+	})
+}
+
+func TestAFullBufferIsNoRebalancePause(t *testing.T) {
+	tellTales(t, assertions.MaxPause(800*ms), []tale{
+		{name: "full before the round", assignor: cooperative, want: held, tell: busy(500, true)},
+		{name: "full until long after it", assignor: cooperative, want: held, tell: busy(500, false)},
+		{name: "full before an eager round", want: held, tell: busy(500, true)},
+		{name: "nothing to work off before", assignor: cooperative, want: "a", tell: busy(0, true)},
+		{name: "nothing to work off after", assignor: cooperative, want: "a", tell: busy(0, false)},
+		{name: "slow to take up a fresh assignment", want: "a", tell: busy(500, false)},
+		{name: "dies with a full buffer", want: "b", says: "t-1", tell: then(func(s *story, a, b *actor) {
+			s.produce(1, 500)
+			b.fetch(1, 10)
+			b.crash()
+			s.wait(sec)
+			b.evict(history.CauseSessionTimeout)
+			s.round(a.gets(0, 1))
+			s.wait(200 * ms)
+		})},
+	})
+}
+
 func TestRebalancesStop(t *testing.T) {
 	rounds := func(n int) func(*story, *actor, *actor) {
 		return then(func(s *story, a, b *actor) {

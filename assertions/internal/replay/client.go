@@ -38,6 +38,7 @@ type Client struct {
 	sessions   map[sessionKey]*session
 	touches    []Span
 	fetchWait  Time
+	fed        Spans // when it was sent records
 	// toldNotCoordinator is set from that error until it looks for the coordinator.
 	toldNotCoordinator bool
 }

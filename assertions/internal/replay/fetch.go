@@ -276,6 +276,7 @@ func (r *Reader) deliver(d Delivery) {
 		return
 	}
 	r.Sent = append(r.Sent, d)
+	r.Client.fed.bridge(Span{DeliveryTime(d), DeliveryTime(d) + 1}, history.PauseFloor)
 	for _, claim := range r.latest {
 		slot := claim.Slot
 		slot.Again = slices.AppendSeq(slot.Again, slot.Delivered.Within(d.Range))

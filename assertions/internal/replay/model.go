@@ -96,8 +96,8 @@ func (m *Model) finish() {
 		g.findWanted()
 		g.findLosses()
 		g.findCalm()
-		g.findPauses()
 		g.explainRounds()
+		g.findPauses()
 	}
 }
 

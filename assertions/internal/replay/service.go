@@ -113,7 +113,7 @@ func (g *Group) findPauses() {
 				if gap.From == wanted.From {
 					s.StartUp, wanted.From = max(s.StartUp, gap.Length()), gap.To
 				} else if gap.Length() > history.PauseFloor {
-					s.Pauses = append(s.Pauses, s.pause(gap))
+					s.Pauses = append(s.Pauses, s.apartFromBacklog(s.pause(gap))...)
 				}
 			}
 			begun = extend(begun, wanted)
@@ -141,4 +141,39 @@ func (s *Slot) pause(gap Span) Pause {
 		p.Rebalance = &Rebalance{Span: gap}
 	}
 	return p
+}
+
+// apartFromBacklog splits off the parts of a rebalance pause that a full buffer
+// explains: an owner that was just sent records fetches no more until it has
+// worked them off, rebalance or not.
+func (s *Slot) apartFromBacklog(p Pause) []Pause {
+	if p.Rebalance == nil || len(p.Rebalance.Rounds) == 0 {
+		return []Pause{p}
+	}
+	claim := p.Before.Claim
+	if client := claim.Consumer.Client; !client.fed.Touches(Span{p.From - client.fetchWait - history.PauseFloor, p.From + 1}) {
+		return []Pause{p}
+	}
+	kept, earlier := p.Before.To >= p.To, p.From+history.PauseFloor < p.Rebalance.From
+	backlog := Pause{Span: p.Span, Before: p.Before, After: p.Before}
+	switch {
+	case kept && earlier:
+		p.Rebalance = nil
+	case kept:
+		last := Last(Before(s.Group.Rebalances, p.To, func(r *Rebalance) Time { return r.From }))
+		if backlog.From, backlog.After = last.To, p.After; last.To+history.PauseFloor < p.To {
+			p.To, p.After = last.To, p.Before
+			return []Pause{p, backlog}
+		}
+	// An owner that died, or stopped polling, did cause the rebalance that followed.
+	case earlier && claim.Released && p.Before.To >= p.Rebalance.From && !leftLate(p.Rebalance, claim):
+		backlog.To, p.From = p.Rebalance.From, p.Rebalance.From
+		return []Pause{backlog, p}
+	}
+	return []Pause{p}
+}
+
+func leftLate(r *Rebalance, claim *Claim) bool {
+	first := r.Rounds[0]
+	return first.Client == claim.Consumer.Client && first.Root == history.CausePollTimeout
 }
