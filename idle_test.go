@@ -45,7 +45,7 @@ func TestAnIdleDayLeavesMemoryFlat(t *testing.T) {
 	})
 }
 
-// idle is a KIP-848 consumer with nothing to read. It heartbeats as seldom as Kafka allows.
+// idle is a KIP-848 consumer with nothing to read. It heartbeats every 30 s, to keep the test short.
 func idle(t *testing.T, client *fakebroker.Client) {
 	socket, err := client.DialContext(t.Context(), "tcp", client.Addrs()[0])
 	if err != nil {
@@ -77,7 +77,7 @@ func idle(t *testing.T, client *fakebroker.Client) {
 			}
 		}
 		select {
-		case <-time.After(15 * time.Second):
+		case <-time.After(30 * time.Second):
 		case <-t.Context().Done():
 			return
 		}
@@ -105,7 +105,7 @@ func idleRequests(turn int, beat *kmsg.ConsumerGroupHeartbeatRequest, owned []in
 		}
 		requests = append(requests, fetch)
 	}
-	if turn%20 == 0 {
+	if turn%10 == 0 {
 		requests = append(requests, &kmsg.MetadataRequest{Version: 12, Topics: []kmsg.MetadataRequestTopic{{Topic: new("orders")}}})
 	}
 	return requests

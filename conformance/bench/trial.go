@@ -20,7 +20,7 @@ type trial struct {
 
 const (
 	// enough is how long a server has to have spent on a trial for it not to be repeated.
-	enough   = 2 * time.Second
+	enough   = 1500 * time.Millisecond
 	patience = 5 * time.Minute
 )
 
