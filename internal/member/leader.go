@@ -36,20 +36,15 @@ func (c *classic) lead(ctx context.Context, members []kmsg.JoinGroupResponseMemb
 		return nil, err
 	}
 	c.led = map[string][]string{}
-	holders := map[history.Partition][]string{}
+	subscriptions := map[string]kmsg.ConsumerMemberMetadata{}
 	for _, member := range members {
 		subscription, err := consumerproto.Subscription(member.ProtocolMetadata)
 		if err != nil {
 			return nil, err
 		}
-		c.led[member.MemberID] = subscription.Topics
-		for _, t := range subscription.OwnedPartitions {
-			for _, index := range t.Partitions {
-				p := history.Partition{Topic: t.Topic, Index: index}
-				holders[p] = append(holders[p], member.MemberID)
-			}
-		}
+		c.led[member.MemberID], subscriptions[member.MemberID] = subscription.Topics, subscription
 	}
+	holders := holdersOf(subscriptions)
 	c.dealt = c.subscribed()
 	shares := c.config.Assign(c.led, slices.Clone(c.dealt))
 	var plan []kmsg.SyncGroupRequestGroupAssignment
@@ -61,6 +56,26 @@ func (c *classic) lead(ctx context.Context, members []kmsg.JoinGroupResponseMemb
 		plan = append(plan, kmsg.SyncGroupRequestGroupAssignment{MemberID: member.MemberID, MemberAssignment: share.AppendTo(nil)})
 	}
 	return plan, nil
+}
+
+// holdersOf says who claims each partition. A claim from a later generation wins,
+// as with Kafka's assignor, since a member that was evicted may still make its old ones.
+func holdersOf(subscriptions map[string]kmsg.ConsumerMemberMetadata) map[history.Partition][]string {
+	holders := map[history.Partition][]string{}
+	for member, subscription := range subscriptions {
+		for _, t := range subscription.OwnedPartitions {
+			for _, index := range t.Partitions {
+				p := history.Partition{Topic: t.Topic, Index: index}
+				switch rivals := holders[p]; {
+				case len(rivals) == 0 || subscription.Generation > subscriptions[rivals[0]].Generation:
+					holders[p] = []string{member}
+				case subscription.Generation == subscriptions[rivals[0]].Generation:
+					holders[p] = append(rivals, member)
+				}
+			}
+		}
+	}
+	return holders
 }
 
 // amend withholds from a member's share what another member still holds.
