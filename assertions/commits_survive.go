@@ -47,7 +47,8 @@ func writesOf(s *replay.Slot) []write {
 		if c.Effect != replay.Accepted && c.Effect != replay.Undecided || c.Decided == nil {
 			continue
 		}
-		w := write{c.Offset, replay.Span{From: c.Event.Exchange.Applied, To: replay.Never}, c.Decided.Exchange.Applied, replay.Never, c.Ended == c.Event, c}
+		// Any negative offset means "none"; KafkaJS commits -2 to reset a partition.
+		w := write{max(c.Offset, -1), replay.Span{From: c.Event.Exchange.Applied, To: replay.Never}, c.Decided.Exchange.Applied, replay.Never, c.Ended == c.Event, c}
 		if c.Told == replay.Accepted && c.Effect == replay.Accepted {
 			w.To, w.acknowledged = c.Event.Exchange.Answered, c.Ended.Exchange.Answered
 		}

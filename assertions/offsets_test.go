@@ -19,6 +19,7 @@ func TestAcknowledgedCommitsSurvive(t *testing.T) {
 		{name: "read back", want: held, tell: then(func(_ *story, a, _ *actor) { a.commit(0, 9); a.read(0, 9) })},
 		{name: "overwritten", want: coordinator, says: "returned 5", tell: then(func(_ *story, a, _ *actor) { a.commit(0, 5); a.commit(0, 9); a.read(0, 5) })},
 		{name: "gone", want: coordinator, tell: then(func(_ *story, a, _ *actor) { a.commit(0, 9); a.read(0, -1) })},
+		{name: "a negative offset is read back", want: held, tell: then(func(_ *story, a, _ *actor) { a.commit(0, 9); a.commit(0, -2); a.read(0, -2) })},
 		{name: "refused yet stored", want: coordinator, tell: then(func(_ *story, a, _ *actor) { a.commitGetting(kerr.RebalanceInProgress, 0, 9); a.read(0, 9) })},
 		{name: "a lost reply goes either way", want: held, tell: then(func(_ *story, a, _ *actor) { a.commit(0, 5); lose(a.commit(0, 9)); a.read(0, 5); a.read(0, 9) })},
 		{name: "deleted", want: held, tell: then(func(s *story, a, _ *actor) {
