@@ -31,8 +31,8 @@ var (
 	assignment   = regexp.MustCompile(`^[A-Z_]+=`)
 )
 
-// A shell follows a script from the root of the tree.
-type shell struct {
+// A scriptReader follows a script from the root of the tree.
+type scriptReader struct {
 	*manual
 	dir string
 }
@@ -43,7 +43,7 @@ func (m *manual) checkScript(script string) error {
 		errs = append(errs, m.checkScript(inner[1]))
 	}
 	script = strings.ReplaceAll(substitution.ReplaceAllString(script, "output"), "\\\n", " ")
-	sh, redirected := shell{m, "."}, false
+	sh, redirected := scriptReader{m, "."}, false
 	var words []string
 	for _, token := range shellToken.FindAllString(script+"\n", -1) {
 		switch {
@@ -63,7 +63,7 @@ func (m *manual) checkScript(script string) error {
 	return errors.Join(errs...)
 }
 
-func (sh *shell) check(words []string) error {
+func (sh *scriptReader) check(words []string) error {
 	switch {
 	case len(words) == 0 || slices.Contains(otherPrograms, words[0]):
 		return nil
@@ -82,12 +82,12 @@ func (sh *shell) check(words []string) error {
 	return errors.New("an unknown program; if it is meant, add it to otherPrograms")
 }
 
-func (sh *shell) exists(name string) error {
+func (sh *scriptReader) exists(name string) error {
 	_, err := fs.Stat(sh.tree, path.Join(sh.dir, name))
 	return err
 }
 
-func (sh *shell) checkOurs(args []string) error {
+func (sh *scriptReader) checkOurs(args []string) error {
 	var cli commands
 	parser, answered := newParser(&cli), false
 	parser.Stdout, parser.Exit = io.Discard, func(int) { answered = true } // --help and --version
@@ -104,7 +104,7 @@ func (sh *shell) checkOurs(args []string) error {
 	return err
 }
 
-func (sh shell) checkGo(args []string) error {
+func (sh scriptReader) checkGo(args []string) error {
 	flags, pkg := map[string]string{}, "."
 	for i, arg := range args {
 		if arg == "--" {
@@ -135,7 +135,7 @@ func (sh shell) checkGo(args []string) error {
 	return sh.exists(".")
 }
 
-func (sh shell) hasTest(pattern string) bool {
+func (sh scriptReader) hasTest(pattern string) bool {
 	anchored := strings.NewReplacer("^", `\b`, "$", `\b`).Replace(pattern)
 	return sh.declares(sh.dir, `func \w*(`+anchored+`)\w*\((\w+ \*testing\.|\))`)
 }
