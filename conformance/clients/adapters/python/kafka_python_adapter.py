@@ -1,12 +1,13 @@
 """An at-least-once consumer on kafka-python.
 
-It iterates, and automatic commits cover only the records that the loop has finished with. It does not call
-poll() with a short timeout: in 3.0.13, one that expires during a leader's rejoin can stall the member for good.
+It iterates, and automatic commits cover only the records that the loop has finished with. With --poll it calls
+poll() with a short timeout instead, which in 3.0.13 can stall the member for good: see conformance/findings.
 """
 
 import contextlib
 import logging
 import signal
+import sys
 import time
 
 from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, TopicPartition
@@ -68,10 +69,16 @@ def configure():
     )
 
 
+def polled(consumer):
+    while True:
+        for records in consumer.poll(timeout_ms=c.fetch_wait).values():
+            yield from records
+
+
 def read(consumer, progress):
     while True:
         try:
-            for record in consumer:
+            for record in polled(consumer) if "--poll" in sys.argv else consumer:
                 c.consumed(record.topic, record.partition, 1, record.offset, record.offset)
                 progress.offsets[TopicPartition(record.topic, record.partition)] = OffsetAndMetadata(record.offset + 1, "", -1)
         except KafkaError as error:
