@@ -19,7 +19,19 @@ var errGaveUp = errors.New("gave up")
 
 // patience is how long to wait for something that a correct group does soon.
 func (p *play) patience() time.Duration {
-	return 20*time.Second + 2*time.Duration(p.timings.SessionTimeout+p.timings.RebalanceTimeout)
+	session := max(time.Duration(p.timings.SessionTimeout), time.Duration(p.longestSession.Load()))
+	return 20*time.Second + 2*(session+time.Duration(p.timings.RebalanceTimeout))
+}
+
+// noteSession observes a consumer that does not take the scenario's timings.
+func (p *play) noteSession(e *history.Event) {
+	if x := e.Exchange; x != nil && x.Request.Join != nil {
+		for asked := int64(x.Request.Join.SessionTimeout); ; {
+			if known := p.longestSession.Load(); asked <= known || p.longestSession.CompareAndSwap(known, asked) {
+				return
+			}
+		}
+	}
 }
 
 // waiter runs a wait in the background, so that checks can go on beside it.

@@ -29,7 +29,9 @@ type play struct {
 	world   *World
 	// timings are the longest of any client.
 	timings Client
-	abort   context.CancelCauseFunc
+	// longestSession is the longest session timeout that a client asked for.
+	longestSession atomic.Int64
+	abort          context.CancelCauseFunc
 
 	instances map[string]*instance
 	everyone  []*instance
@@ -62,6 +64,7 @@ func (r Runner) play(ctx context.Context, s Scenario, result *Result) error {
 		return err
 	}
 	defer p.clearUp(ctx)
+	defer p.cluster.WatchChanges(p.noteSession)()
 	if r.VirtualTime != nil {
 		defer p.cluster.Watch(p.spinGuard())()
 	}

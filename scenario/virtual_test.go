@@ -80,3 +80,14 @@ func TestAProduceStepOutlastsTheRecreationOfItsTopic(t *testing.T) {
 	anyFault := scenario.Inject(faults.Close("b").MayMiss())
 	quick(t, nil).Require(t, story(anyFault, recreate, scenario.Produce("", 4), scenario.Start("a"), drained, scenario.Restart("a")))
 }
+
+func TestAWaitOutlastsTheSessionThatTheClientChose(t *testing.T) {
+	needVirtualTime(t)
+	ownSession := func(ctx context.Context, env *scenario.Env) error {
+		return consumeWith(ctx, append(env.KgoOptions(), kgo.SessionTimeout(45*time.Second)), env.Processed)
+	}
+	removed := scenario.Step{Await: &scenario.Condition{Step: faults.MemberRemoved, Client: "a"}}
+	s := story(scenario.Produce("", 4), scenario.Start("a"), drained, scenario.Crash("a"), removed, scenario.Start("b"))
+	s.Defaults.Protocol = scenario.Eager
+	quick(t, scenario.Func(ownSession)).Require(t, s)
+}
