@@ -1,6 +1,7 @@
 package assertions_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -132,5 +133,17 @@ func TestASpentFaultEndsWithItsLastHit(t *testing.T) {
 		if got := assertions.Run(h, assertions.FaultsFired()).Timeline().Faults[0].Length().Round(sec); got != tt.want {
 			t.Errorf("%s: the fault is drawn for %s, want %s", name, got, tt.want)
 		}
+	}
+}
+
+func TestMembersThatShareAClientIDAreListedApart(t *testing.T) {
+	h := tale{tell: func(s *story, _, _ *actor) {
+		a, b := s.silent("kgo"), s.silent("kgo")
+		a.shared, b.shared, b.member = true, true, "kgo-2"
+		settled(s, a, b)
+	}}.history()
+	var text strings.Builder
+	if err := assertions.Run(h, assertions.Defaults()...).WriteText(&text); err != nil || !strings.Contains(text.String(), "kgo [t-0], kgo [t-1]") {
+		t.Errorf("got %v and\n%s", err, &text)
 	}
 }

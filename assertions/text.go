@@ -1,6 +1,7 @@
 package assertions
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -238,23 +239,27 @@ func (p *page) ownership(g GroupTimeline) {
 }
 
 func assignmentAt(g GroupTimeline, when time.Duration) string {
-	owned := map[string]history.Partitions{}
+	// Members that share a client id are listed apart.
+	type holder struct{ client, member string }
+	owned := map[holder]history.Partitions{}
 	for _, partition := range g.Partitions {
 		for _, owner := range partition.Owners {
 			if owner.From > when || owner.To <= when {
 				continue
 			}
-			topics := owned[owner.Client]
+			by := holder{owner.Client, owner.Member}
+			topics := owned[by]
 			if len(topics) == 0 || topics[len(topics)-1].Topic != partition.Topic {
 				topics = append(topics, history.TopicPartitions{Topic: partition.Topic})
 			}
 			last := &topics[len(topics)-1]
-			last.Indexes, owned[owner.Client] = append(last.Indexes, partition.Index), topics
+			last.Indexes, owned[by] = append(last.Indexes, partition.Index), topics
 		}
 	}
 	var items []string
-	for _, client := range slices.Sorted(maps.Keys(owned)) {
-		items = append(items, fmt.Sprintf("%s [%s]", client, listPartitions(owned[client], "")))
+	byName := func(a, b holder) int { return cmp.Or(cmp.Compare(a.client, b.client), cmp.Compare(a.member, b.member)) }
+	for _, by := range slices.SortedFunc(maps.Keys(owned), byName) {
+		items = append(items, fmt.Sprintf("%s [%s]", by.client, listPartitions(owned[by], "")))
 	}
 	if len(items) == 0 {
 		return "nobody"
