@@ -109,8 +109,16 @@ func (c *Cluster) withState(group string, waitErr error) error {
 	if err != nil {
 		return waitErr
 	}
-	if names, err := c.front.Groups(ctx); err == nil && !slices.Contains(names, group) {
-		return fmt.Errorf("%w\nthere is no group %q (%s)", waitErr, group, suggest.Hint(group, names))
+	if err := c.checkGroupExists(ctx, group); err != nil {
+		return errors.Join(waitErr, err)
 	}
 	return fmt.Errorf("%w\n%s", waitErr, state)
+}
+
+// checkGroupExists objects only if the groups can be listed, and this is none of them.
+func (c *Cluster) checkGroupExists(ctx context.Context, group string) error {
+	if names, err := c.front.Groups(ctx); err == nil && !slices.Contains(names, group) {
+		return fmt.Errorf("there is no group %q (%s)", group, suggest.Hint(group, names))
+	}
+	return nil
 }

@@ -16,9 +16,17 @@ func (c *Cluster) AwaitDrained(ctx context.Context, group string) (err error) {
 	}
 	d := drain{cluster: c, group: group}
 	if err = c.await(ctx, moves, d.isDone); err != nil && d.waiting != nil {
-		err = fmt.Errorf("%w: %s is committed up to %d of %d", err, d.waiting.at, d.waiting.next, d.waiting.log.LastStable)
+		err = fmt.Errorf("%w: %s", err, d.waiting.shortfall())
 	}
 	return c.withState(group, err)
+}
+
+func (p position) shortfall() string {
+	if p.committed {
+		return fmt.Sprintf("%s is committed up to %d of %d", p.at, p.next, p.log.LastStable)
+	}
+	return fmt.Sprintf("%s ends at %d and has no commit (with auto.offset.reset=latest, a client never reads what was written before its assignment)",
+		p.at, p.log.LastStable)
 }
 
 func isBareHeartbeat(e *history.Event) bool {

@@ -42,12 +42,15 @@ func (c *Cluster) Offsets(ctx context.Context, group string) (offsets Offsets, e
 
 // Lag returns, for each partition of a group's topics, the log's end less the
 // committed offset, as kafka-consumer-groups does. A partition with no commit
-// lags by its whole log.
+// lags by its whole log. A group that does not exist is an error, not a lack of lag.
 func (c *Cluster) Lag(ctx context.Context, group string) (_ Offsets, err error) {
 	defer explain(&err, "measure lag")
 	ctx, cancel := c.bounded(ctx)
 	defer cancel()
 	positions, err := c.positions(ctx, group)
+	if err == nil && len(positions) == 0 {
+		err = c.checkGroupExists(ctx, group)
+	}
 	lag := Offsets{}
 	for _, p := range positions {
 		lag[p.at] = max(0, p.log.End-p.next)
@@ -60,6 +63,8 @@ type position struct {
 	at   history.Partition
 	next int64
 	log  wire.Partition
+	// committed is false if next is only the log's start.
+	committed bool
 }
 
 // positions covers the topics that a group reads or, if it has no members,
@@ -84,7 +89,8 @@ func (c *Cluster) positions(ctx context.Context, group string) ([]position, erro
 		}
 		for index, log := range described[0].Partitions {
 			at := history.Partition{Topic: name, Index: int32(index)}
-			positions = append(positions, position{at, max(committed[at], log.Start), log})
+			offset, stored := committed[at]
+			positions = append(positions, position{at, max(offset, log.Start), log, stored})
 		}
 	}
 	return positions, nil

@@ -80,6 +80,15 @@ func TestMarkersAndAbortedRecordsAreNotAwaited(t *testing.T) {
 	}
 }
 
+func TestMissingCommitsAndGroupsAreNamed(t *testing.T) {
+	b := fakebroker.Start(t, fakebroker.Topic("t", 2))
+	b.ProduceTo(t, "t", 1, fakebroker.Values("a")...)
+	b.SeedOffsets(t, "billing", fakebroker.Offsets{{Topic: "t"}: 0})
+	wantError(t, b.Cluster.AwaitDrained(briefly(t), "billing"), "t-1 ends at 1 and has no commit")
+	_, err := b.Cluster.Lag(t.Context(), "biling")
+	wantError(t, err, `there is no group "biling"`)
+}
+
 func BenchmarkProduce(b *testing.B) {
 	for _, n := range []int{1, 1000, 100_000} {
 		b.Run(strconv.Itoa(n), func(b *testing.B) {

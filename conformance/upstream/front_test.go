@@ -69,8 +69,9 @@ func TestLookingChangesNothing(t *testing.T) {
 	must(t, err)
 	_, err = front.Records(ctx, "untouched")
 	must(t, err)
-	_, err = front.Lag(ctx, "untouched-group")
-	must(t, err)
+	if _, err = front.Lag(ctx, "untouched-group"); err == nil || !strings.Contains(err.Error(), "there is no group") {
+		t.Errorf("the lag of a group that does not exist: got %v", err)
+	}
 	_, err = front.Offsets(ctx, "untouched-group")
 	must(t, err)
 	must(t, front.AwaitStable(ctx, "untouched-group", 0))
