@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"example.com/fakebroker/assertions"
@@ -36,8 +37,9 @@ func (p *play) quietPeriod(ctx context.Context) (*assertions.Result, error) {
 	limit = cmp.Or(p.MaxQuiet, limit)
 	deadline := time.Now().Add(limit)
 
-	w := startWaiter(ctx, limit, p.settle)
-	enough := p.outwait(ctx, w)
+	var probeDue atomic.Pointer[time.Time]
+	w := startWaiter(ctx, limit, func(ctx context.Context) error { return p.settle(ctx, &probeDue) })
+	enough := p.outwait(ctx, w, &probeDue)
 	if unsettled := w.end(); unsettled != nil && !enough {
 		p.trouble(NeverSettled, "after %s of quiet the checks could neither pass nor convict it (give the consumer shorter timings, "+
 			"and promise them): %v", limit, unsettled)
@@ -64,8 +66,9 @@ func (p *play) quietPeriod(ctx context.Context) (*assertions.Result, error) {
 }
 
 // outwait returns when the waiter ends or, with true, when the checks have seen
-// enough of a group that does not settle.
-func (p *play) outwait(ctx context.Context, w *waiter) (enough bool) {
+// enough of a group that does not settle. They have not while a probe is held
+// back: only a new record shows that a consumer skipped to the end of the log.
+func (p *play) outwait(ctx context.Context, w *waiter, probeDue *atomic.Pointer[time.Time]) (enough bool) {
 	// A consumer may commit late, or never, without breaking a promise. This is
 	// how long it is given after it last moved.
 	lull := 5*time.Second + time.Duration(p.timings.SessionTimeout+2*p.timings.CommitInterval)
@@ -77,6 +80,9 @@ func (p *play) outwait(ctx context.Context, w *waiter) (enough bool) {
 		}
 		if now := recordsMoved(checks); now != movement {
 			lastMoved, movement = time.Now(), now
+		}
+		if due := probeDue.Load(); due != nil && due.After(lastMoved) {
+			lastMoved = *due
 		}
 		left := max(assertions.Patience(checks.History()).Remaining, lull-time.Since(lastMoved))
 		if left <= 0 && len(p.scenario.Expect.missing(checks)) == 0 {
@@ -102,8 +108,8 @@ func recordsMoved(checks *assertions.Result) (sum int64) {
 
 // settle waits until each group is stable and then, with no rebalance between,
 // has committed a new record in every partition: an idle owner and a stuck one
-// look the same otherwise.
-func (p *play) settle(ctx context.Context) error {
+// look the same otherwise. It keeps in probeDue until when it holds a probe back.
+func (p *play) settle(ctx context.Context, probeDue *atomic.Pointer[time.Time]) error {
 	for _, group := range p.groups("") {
 		probes, probed, caughtUp := 0, int32(-1), !p.commitsOnATimer(group)
 		err := p.inSlices(ctx, func(ctx context.Context) error {
@@ -120,6 +126,8 @@ func (p *play) settle(ctx context.Context) error {
 			}
 			// The probe's commit would cover up an earlier one that was never made.
 			if !caughtUp {
+				endOfSlice, _ := ctx.Deadline()
+				probeDue.Store(&endOfSlice)
 				err := p.cluster.AwaitDrained(ctx, group)
 				if caughtUp = err == nil || assertions.Patience(p.cluster.History()).Done; err != nil {
 					return err
