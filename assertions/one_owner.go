@@ -40,8 +40,8 @@ func judgeOverlap(q *Inquiry, g *replay.Group, o replay.Overlap) {
 	s, first, second := o.New.Slot, o.Old.Member, o.New.Member
 	f := at(s, o.New.From, coordinatorsFault, o.Old.Began, o.Old.Withdrawn, o.New.Began)
 	switch {
-	case o.Unseen && (first.Heard == nil || replay.LastReceived(first.Heard) < o.New.From):
-		q.Pass() // it was never heard of again: Kafka had evicted it
+	case o.ShowsEviction():
+		q.Pass()
 	case o.Leader == nil:
 		q.convict(f.saying("%s was granted to %s while %s still held it.", s.Partition, second.Client.Name, first.Client.Name))
 	case g.CustomAssignor != "":

@@ -121,6 +121,33 @@ func TestAClientAtTheWrongBrokerIsNoOutage(t *testing.T) {
 	})
 }
 
+func TestAnEvictionThatOnlyTheNextOwnerShows(t *testing.T) {
+	turnedAway := func(comesBack bool) func(*story, *actor, *actor) {
+		return behindAProxy(true, func(s *story, a, b *actor) {
+			b.beats = false
+			clear(b.positions)
+			for i := range 100 {
+				if i == 10 {
+					a.beat(nil, 3, parts(0, 1))
+				}
+				if i == 11 && comesBack {
+					b.heartbeat(kerr.UnknownMemberID)
+					b.generation = 0
+					b.beat(nil, 4, parts())
+					s.wait(10 * sec)
+					return
+				}
+				b.heartbeat(kerr.NotCoordinator)
+				s.wait(100 * ms)
+			}
+		})
+	}
+	tellTales(t, assertions.RunningClientsAreMembers(), []tale{
+		{name: "keeps to the old coordinator", want: "b", tell: turnedAway(false)},
+		{name: "joins again", want: held, tell: turnedAway(true)},
+	})
+}
+
 func TestARejoinThatNothingCalledForIsNoEviction(t *testing.T) {
 	tellTales(t, assertions.RebalancesStop(), []tale{{name: "rejoins all the time", want: "b", tell: behindAProxy(true, func(s *story, _, b *actor) {
 		for range 20 {

@@ -72,4 +72,17 @@ func (g *Group) explainEvictions() {
 	for _, member := range g.Members {
 		member.Cause = cmp.Or(member.overrun, member.Cause)
 	}
+	// A KIP-848 member that never reaches its coordinator again is never told. Only its partitions' new owner shows that it is out.
+	for _, o := range g.Overlaps {
+		member, c := o.Old.Member, o.Old.Member.Consumer
+		if o.ShowsEviction() && member.To == Never && c != nil && c.member == member.ID && Last(c.Standing).From < o.New.From {
+			endOpen(c.Standing, o.New.From)
+		}
+	}
+}
+
+// ShowsEviction reports whether, behind a proxy, the first owner was never heard of again.
+func (o Overlap) ShowsEviction() bool {
+	heard := o.Old.Member.Heard
+	return o.Unseen && (heard == nil || LastReceived(heard) < o.New.From)
 }
