@@ -96,11 +96,20 @@ func (m *Member) commit(ctx context.Context) error {
 	case !m.has(RetriesOutdatedCommit):
 	case err != nil:
 		m.outdated = offsets
-	case outdated != nil:
+	case m.hasCommittedPast(outdated):
 		m.outdated = nil
 		return m.store(ctx, outdated)
 	}
 	return err
+}
+
+func (m *Member) hasCommittedPast(offsets map[history.Partition]int64) bool {
+	for p, offset := range offsets {
+		if at := m.cursors[p]; at != nil && at.committed > offset {
+			return true
+		}
+	}
+	return false
 }
 
 // store sends one commit. Being fenced is no error here: it brings forward the

@@ -71,7 +71,9 @@ func heartbeatsFail(d time.Duration) faults.Fault {
 
 // lookupFails restarts the suspect behind a backlog, and fails its first OffsetFetch.
 func lookupFails() story {
-	return alone(scenario.Stop(Suspect), scenario.Wait(time.Second), scenario.Inject(failOnce(history.APIOffsetFetch)), scenario.Start(Suspect), scenario.Wait(time.Second))
+	const name = "lookup-fails"
+	return alone(scenario.Stop(Suspect), scenario.Wait(time.Second), scenario.Inject(failOnce(history.APIOffsetFetch).Named(name)),
+		scenario.Start(Suspect), scenario.AwaitHit(name), scenario.Wait(time.Second))
 }
 
 // slowly is an application that takes 50 ms over each of up to 100 records.

@@ -94,7 +94,7 @@ func unsafeClients() []wrongClient {
 		rewind, skipped   = assertions.CommitsNeverRewind(), assertions.NoRecordsSkipped()
 		expired           = joined(after(faults.Expire(Suspect), 5*time.Second)...)
 		rareHeartbeats    = scenario.Client{Heartbeat: scenario.Duration(10 * time.Second), SessionTimeout: scenario.Duration(30 * time.Second), RebalanceTimeout: scenario.Duration(time.Minute)}
-		rareCommits       = scenario.Client{CommitInterval: scenario.Duration(700 * time.Millisecond)}
+		rareCommits       = scenario.Client{CommitInterval: scenario.Duration(4 * time.Second)} // none falls between the first record and the peer's arrival
 		slowCommit        = faults.Delay(Suspect, time.Second, history.APIOffsetCommit).Once()
 	)
 	return []wrongClient{
