@@ -37,6 +37,14 @@ func TestAStarvedProcessIsGivenItsTimeBack(t *testing.T) {
 			starve(s, sec, 18*ms)
 			b.evict(history.CauseSessionTimeout)
 		})},
+		{name: "it waited two fifths of the time", want: held, hazard: assertions.HazardMemberLost, tell: then(func(s *story, _, b *actor) {
+			starve(s, sec, 8*ms)
+			b.evict(history.CauseSessionTimeout)
+		})},
+		{name: "it waited a tenth of the time", want: "b", tell: then(func(s *story, _, b *actor) {
+			starve(s, sec, 2*ms)
+			b.evict(history.CauseSessionTimeout)
+		})},
 	})
 }
 

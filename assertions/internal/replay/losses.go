@@ -38,9 +38,10 @@ func (g *Group) findLosses() {
 		if next := Since(c.Joins, member.To, EventTime); len(next) > 0 && next[0].At < loss.Silence.To {
 			loss.Silence.To, until = next[0].At, next[0].At
 		}
+		// Stalls for a quarter of the timer are overload, and the recorder sees only part of what its clients wait.
 		timer := Span{loss.Silence.From, member.To}
 		loss.Proven = member.Cause != CauseEvicted && member.join == nil && g.model.ran(loss.Silence) > g.Bounds.Heartbeat+g.Bounds.Grace &&
-			2*g.model.ran(timer) >= timer.Length() && c.Shown(timer)
+			4*g.model.ran(timer) > 3*timer.Length() && c.Shown(timer)
 		if g.Losses = append(g.Losses, loss); !loss.Proven {
 			g.disturb(Span{loss.Silence.From, until + 1}, byVanishing)
 		}
