@@ -26,6 +26,7 @@ type Case struct {
 
 const (
 	tagFatal         = "fatal"
+	tagMustGoOn      = "must-go-on"
 	tagFleeting      = "fleeting"
 	tagWatchesTopics = "watches-topics"
 	tagRefreshes     = "refreshes-metadata"

@@ -63,6 +63,8 @@ func judge(c Case, result *scenario.Result, err error) verdict {
 		v.status, v.reason = report.Passed, "it exited, as it may"
 	case c.has(tagFatal) && struck && result.Failed(scenario.WaitTimedOut):
 		return fail("hung", "after a fatal error it neither exited nor came back")
+	case c.has(tagMustGoOn) && result.Failed(scenario.WaitTimedOut):
+		return fail("hung", "it did not go on while the fault lasted: "+firstLine(result.Failures[0].Text))
 	case len(result.Failures) > 0:
 		v.reason = overload(result.History) + result.Failures[0].Kind + ": " + firstLine(result.Failures[0].Text)
 	case result.Verdict != assertions.Held:

@@ -63,6 +63,7 @@ func TestJudge(t *testing.T) {
 		{"", scenario.Result{Checks: fired, Exits: exits, Failures: []scenario.Failure{{Kind: scenario.ClientExited}}}, report.Failed, "exit status 1, after denied"},
 		{"", scenario.Result{Checks: fired, Failures: []scenario.Failure{{Kind: scenario.StopTimedOut, Text: `client "a" was`}}}, report.Failed, "hung"},
 		{"", scenario.Result{Checks: fired, Failures: []scenario.Failure{{Kind: scenario.StopTimedOut, Text: `client "peer" was`}}}, report.Inconclusive, "peer"},
+		{tagMustGoOn, scenario.Result{Checks: fired, Failures: waited}, report.Failed, "did not go on"},
 		{tagFatal, scenario.Result{Checks: fired, Failures: waited}, report.Failed, "hung"},
 		{tagFatal, scenario.Result{Checks: fired, Failures: waited, Exits: exits}, report.Passed, "exited"},
 		{tagFatal, scenario.Result{Checks: fired, Verdict: assertions.Held}, report.Passed, "carried on"},

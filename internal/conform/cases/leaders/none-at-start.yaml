@@ -2,16 +2,11 @@ version: 1
 description: >-
   Every replica of one partition is offline when the client starts. It must read the others, and must not keep the
   group rebalancing.
-tags: [fleeting, paced-by-session]
+tags: [fleeting, must-go-on, paced-by-session]
 topics: [{name: orders, partitions: 3}]
 clients: [a]
 steps:
   - produce: {partition: 0, rate: 20}
-  # A first life shows the client's timeouts, from which the bounds follow.
-  - start: a
-  - await: stable
-  - stop: a
-  - await: {until: stable, members: 0}
   - inject: {name: offline, effect: {leaderless: {topic: orders, partition: 1}}}
   - start: a
   - await: {step: delivered, client: a}
