@@ -208,6 +208,12 @@ func TestRunningClientsAreMembers(t *testing.T) {
 		{name: "never looks again", want: "b", says: "NOT_COORDINATOR", tell: refused(kerr.NotCoordinator)},
 		{name: "gives up after a fatal error", want: held, tell: refused(kerr.GroupMaxSizeReached)},
 		{name: "joins go unanswered", want: coordinator, tell: then(func(s *story, a, b *actor) { a.join(); b.join(); s.wait(2 * sec) })},
+		{name: "a program is slow to load", want: inconclusive, says: "not yet a member", tell: func(s *story, a, b *actor) {
+			s.round(a.gets(0), b.gets(1))
+			c := s.start("c")
+			s.wait(2 * sec)
+			c.exchange(history.APIMetadata, history.Request{}, history.Reply{})
+		}},
 		{name: "a silent process may be starved", want: inconclusive, says: "able to run", tell: func(s *story, a, b *actor) {
 			s.round(a.gets(0), b.gets(1))
 			s.silent("c").act(history.Act{Kind: history.Started, Topics: []string{"t"}})

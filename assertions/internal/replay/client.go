@@ -53,6 +53,8 @@ type Life struct {
 	InProcess bool
 	// Began is set if it is reported, and Ended if an event shows the end.
 	Began, Ended *Event
+	// firstRequest is when a reported life was first heard on the wire, or zero.
+	firstRequest Time
 }
 
 func lifeStart(l *Life) Time { return l.From }
@@ -105,6 +107,9 @@ func (c *Client) party(g *Group) *party {
 func (c *Client) surveyRequest(e *Event, conn *Conn) {
 	x := e.Exchange
 	c.Shared = c.Shared || x.Shared
+	if life := Last(c.lives); life != nil && life.firstRequest == 0 {
+		life.firstRequest = e.At
+	}
 	seen := Span{e.At, e.At + 1}
 	switch {
 	case x.Run != nil && (x.API != history.APIMetadata || x.Run.MaxGap < time.Second):

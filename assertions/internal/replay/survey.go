@@ -167,7 +167,8 @@ func (p *party) newConsumer(lives []*Life) *Consumer {
 	c := &Consumer{Client: p.client, Group: g, Crowded: p.crowded, Lives: lives}
 	g.Consumers = append(g.Consumers, c)
 	for _, life := range lives {
-		g.disturb(Span{life.From, life.From + 1}, byTest)
+		// However long a program takes to load, no bound begins before it has.
+		g.disturb(Span{life.From, max(life.From, life.firstRequest) + 1}, byTest)
 		if life.To != Never {
 			heap.Push(&g.model.agenda, &call{phase: lifeOver, due: life.To, consumer: c, life: life})
 		}
