@@ -33,7 +33,7 @@ func TestPayments(t *testing.T) {
 
 // startMyConsumer stands for an application: an ordinary franz-go consumer with
 // short timings.
-func startMyConsumer(t *testing.T, addrs []string, options ...kgo.Opt) *kgo.Client {
+func startMyConsumer(t *testing.T, addrs []string, options ...kgo.Opt) {
 	client, err := kgo.NewClient(append([]kgo.Opt{
 		kgo.SeedBrokers(addrs...), kgo.ConsumerGroup("billing"), kgo.ConsumeTopics("payments"),
 		kgo.SessionTimeout(2 * time.Second), kgo.HeartbeatInterval(100 * time.Millisecond),
@@ -54,5 +54,4 @@ func startMyConsumer(t *testing.T, addrs []string, options ...kgo.Opt) *kgo.Clie
 		}
 	}()
 	t.Cleanup(func() { <-done; client.Close() })
-	return client
 }

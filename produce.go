@@ -80,18 +80,18 @@ func (c *Cluster) appendBatch(ctx context.Context, topic string, batch []byte, r
 	if err != nil {
 		return err
 	}
-	for _, t := range resp.(*kmsg.ProduceResponse).Topics {
-		for _, p := range t.Partitions {
-			for i, r := range records {
-				r.Offset = p.BaseOffset + int64(i)
-			}
-			if p.ErrorCode != 0 && p.ErrorMessage != nil {
-				return fmt.Errorf("%s: %w", *p.ErrorMessage, kerr.ErrorForCode(p.ErrorCode))
-			}
-			return kerr.ErrorForCode(p.ErrorCode)
-		}
+	topics := resp.(*kmsg.ProduceResponse).Topics
+	if len(topics) == 0 || len(topics[0].Partitions) == 0 {
+		return errNotInReply
 	}
-	return errNotInReply
+	p := topics[0].Partitions[0]
+	for i, r := range records {
+		r.Offset = p.BaseOffset + int64(i)
+	}
+	if p.ErrorCode != 0 && p.ErrorMessage != nil {
+		return fmt.Errorf("%s: %w", *p.ErrorMessage, kerr.ErrorForCode(p.ErrorCode))
+	}
+	return kerr.ErrorForCode(p.ErrorCode)
 }
 
 // encodeBatch encodes as many of the records as fit in a batch, and at least one.

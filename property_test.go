@@ -74,7 +74,7 @@ func TestPropertyEveryRecordIsProcessed(t *testing.T) {
 		}
 		processed, committed := map[string]int64{}, map[string]int64{}
 		for _, p := range result.Checks.Figures.Group(scenario.DefaultGroup).Partitions {
-			processed[p.Partition.String()], committed[p.Partition.String()] = p.Records.Processed, p.Committed
+			processed[p.String()], committed[p.String()] = p.Records.Processed, p.Committed
 		}
 		if diff := cmp.Diff(committed, processed); diff != "" || len(committed) == 0 {
 			t.Errorf("records by partition (-committed +processed):\n%s\n%s", diff, result.Scenario)

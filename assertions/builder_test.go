@@ -145,9 +145,10 @@ func code(err *kerr.Error) history.ErrorCode {
 
 func (a *actor) act(act history.Act) { a.s.add(history.Event{Client: a.name, Group: "g", Act: &act}) }
 
-func (a *actor) process(partition int32, offsets ...int64) {
+// process reports records of t-0.
+func (a *actor) process(offsets ...int64) {
 	for _, offset := range offsets {
-		a.act(history.Act{Kind: history.Processed, Partition: history.Partition{Topic: "t", Index: partition}, Offset: offset})
+		a.act(history.Act{Kind: history.Processed, Partition: history.Partition{Topic: "t", Index: 0}, Offset: offset})
 	}
 }
 
@@ -232,15 +233,16 @@ func (a *actor) take(partitions ...int32) {
 	}
 }
 
-func (a *actor) heartbeat(err *kerr.Error) *history.Event {
+func (a *actor) heartbeat(err *kerr.Error) {
 	if a.serverSide {
-		return a.exchange(history.APIConsumerGroupHeartbeat, a.as(), history.Reply{Error: code(err), Member: a.member, Generation: a.generation, HeartbeatInterval: 100 * ms})
+		a.exchange(history.APIConsumerGroupHeartbeat, a.as(), history.Reply{Error: code(err), Member: a.member, Generation: a.generation, HeartbeatInterval: 100 * ms})
+		return
 	}
-	return a.exchange(history.APIHeartbeat, a.as(), history.Reply{Error: code(err)})
+	a.exchange(history.APIHeartbeat, a.as(), history.Reply{Error: code(err)})
 }
 
 // beat is a KIP-848 heartbeat. Nil lists mean unchanged.
-func (a *actor) beat(owned history.Partitions, epoch int32, assigned history.Partitions) *history.Event {
+func (a *actor) beat(owned history.Partitions, epoch int32, assigned history.Partitions) {
 	request := a.as()
 	if request.Owned = owned; a.generation == 0 {
 		request.Owned, request.Join = parts(), &history.Join{RebalanceTimeout: time.Minute, Topics: []string{"t"}}
@@ -249,7 +251,7 @@ func (a *actor) beat(owned history.Partitions, epoch int32, assigned history.Par
 	if assigned != nil {
 		a.take(assigned[0].Indexes...)
 	}
-	return a.exchange(history.APIConsumerGroupHeartbeat, request, history.Reply{Member: a.member, Generation: epoch, Assigned: assigned, HeartbeatInterval: 100 * ms})
+	a.exchange(history.APIConsumerGroupHeartbeat, request, history.Reply{Member: a.member, Generation: epoch, Assigned: assigned, HeartbeatInterval: 100 * ms})
 }
 
 func (a *actor) leave(reason string) {
@@ -283,15 +285,15 @@ func (a *actor) commitGetting(err *kerr.Error, partition int32, offset int64) *h
 	return a.exchange(history.APIOffsetCommit, request, history.Reply{Partitions: result})
 }
 
-func (a *actor) read(partition int32, offset int64) *history.Event {
-	return a.exchange(history.APIOffsetFetch, history.Request{Partitions: data(partition, 0), RequireStable: true}, history.Reply{Partitions: data(partition, offset)})
+func (a *actor) read(partition int32, offset int64) {
+	a.exchange(history.APIOffsetFetch, history.Request{Partitions: data(partition, 0), RequireStable: true}, history.Reply{Partitions: data(partition, offset)})
 }
 
-// transact commits an offset in a transaction, which it then commits or aborts.
-func (a *actor) transact(partition int32, offset int64, commit bool) {
+// transact commits an offset of t-0 in a transaction, which it then commits or aborts.
+func (a *actor) transact(offset int64, commit bool) {
 	request := a.as()
-	request.Partitions, request.Txn = data(partition, offset), &history.Txn{ID: "txn", Producer: 7}
-	a.exchange(history.APITxnOffsetCommit, request, history.Reply{Partitions: data(partition, 0)})
+	request.Partitions, request.Txn = data(0, offset), &history.Txn{ID: "txn", Producer: 7}
+	a.exchange(history.APITxnOffsetCommit, request, history.Reply{Partitions: data(0, 0)})
 	a.exchange(history.APIEndTxn, history.Request{Txn: &history.Txn{ID: "txn", Producer: 7, Commit: commit}}, history.Reply{})
 }
 

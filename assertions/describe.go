@@ -163,7 +163,7 @@ func describeReply(x *history.Exchange, r *history.Reply, focus history.Partitio
 		return r.Error.String()
 	}
 	failures := listData(r.Partitions, focus, func(p history.PartitionData) string {
-		return labelled(p.Partition.String(), p.Error.String(), p.Error != 0)
+		return labelled(p.String(), p.Error.String(), p.Error != 0)
 	})
 	switch x.API {
 	case history.APIJoinGroup:

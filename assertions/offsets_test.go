@@ -27,8 +27,8 @@ func TestAcknowledgedCommitsSurvive(t *testing.T) {
 			s.coordinator("", history.Coordinator{Kind: history.OffsetsRemoved, Partitions: parts(0)})
 			a.read(0, -1)
 		})},
-		{name: "a transaction counts from its end", want: held, tell: then(func(_ *story, a, _ *actor) { a.transact(0, 5, true); a.transact(0, 9, false); a.read(0, 5) })},
-		{name: "an aborted offset shows", want: coordinator, tell: then(func(_ *story, a, _ *actor) { a.transact(0, 5, true); a.transact(0, 9, false); a.read(0, 9) })},
+		{name: "a transaction counts from its end", want: held, tell: then(func(_ *story, a, _ *actor) { a.transact(5, true); a.transact(9, false); a.read(0, 5) })},
+		{name: "an aborted offset shows", want: coordinator, tell: then(func(_ *story, a, _ *actor) { a.transact(5, true); a.transact(9, false); a.read(0, 9) })},
 		{name: "an upstream cluster has a past", want: inconclusive, tell: then(func(s *story, a, _ *actor) { s.h.Header.Upstream = true; a.read(0, 7) })},
 		{name: "never read", want: inconclusive, tell: then(func(_ *story, a, _ *actor) { a.commit(0, 9) })},
 	})
@@ -61,7 +61,7 @@ func TestCommitsNeverRewind(t *testing.T) {
 			a.act(history.Act{Kind: history.Sought, Partition: history.Partition{Topic: "t"}, Offset: 2})
 			a.commit(0, 5)
 		})},
-		{name: "after an abort", want: held, tell: then(func(_ *story, a, _ *actor) { a.transact(0, 9, false); a.transact(0, 5, true) })},
+		{name: "after an abort", want: held, tell: then(func(_ *story, a, _ *actor) { a.transact(9, false); a.transact(5, true) })},
 		{name: "abandoned well inside its timeout", want: "a", says: "gave up", tell: overtaken(history.Promises{RequestTimeout: 10 * sec})},
 		{name: "held past its timeout", want: held, hazard: assertions.HazardRewind, tell: overtaken(history.Promises{RequestTimeout: 400 * ms})},
 		{name: "it may seek", want: inconclusive, says: "seeks", tell: then(func(s *story, a, _ *actor) { s.h.Header.Promises.Seeks = true; a.commit(0, 9); a.commit(0, 5) })},
@@ -119,24 +119,24 @@ func TestNoRecordsSkipped(t *testing.T) {
 			s.round(a.gets(0, 1))
 			a.fetch(0, 10)
 		}},
-		{name: "committed, and killed before processing", want: "a", says: "offsets 3 to 9", tell: then(func(_ *story, a, _ *actor) { a.process(0, 0, 1, 2); a.commit(0, 10); a.crash() })},
+		{name: "committed, and killed before processing", want: "a", says: "offsets 3 to 9", tell: then(func(_ *story, a, _ *actor) { a.process(0, 1, 2); a.commit(0, 10); a.crash() })},
 		{name: "committed, and killed in its very first record", want: "a", says: "offsets 0 to 9", tell: then(func(_ *story, a, _ *actor) {
 			a.act(history.Act{Kind: history.Promised, Promises: &history.Promises{}})
 			a.act(history.Act{Kind: history.Promised, Promises: &history.Promises{ReportsProcessed: true}})
 			a.commit(0, 10)
 			a.crash()
 		})},
-		{name: "committed, and still processing", want: inconclusive, says: "not processed", tell: then(func(_ *story, a, _ *actor) { a.process(0, 0, 1, 2); a.commit(0, 10) })},
-		{name: "committed, and dropped", want: "a", says: "offset 1)", tell: then(func(s *story, a, _ *actor) { a.process(0, 0, 2); a.commit(0, 3); s.wait(sec) })},
+		{name: "committed, and still processing", want: inconclusive, says: "not processed", tell: then(func(_ *story, a, _ *actor) { a.process(0, 1, 2); a.commit(0, 10) })},
+		{name: "committed, and dropped", want: "a", says: "offset 1)", tell: then(func(s *story, a, _ *actor) { a.process(0, 2); a.commit(0, 3); s.wait(sec) })},
 		{name: "at most once", want: inconclusive, tell: then(func(s *story, a, _ *actor) { s.h.Header.Promises.AtMostOnce = true; s.produce(0, 5); a.commit(0, 12) })},
 	})
 }
 
 func TestRecordsAreProcessedOnce(t *testing.T) {
 	tellTales(t, assertions.RecordsAreProcessedOnce(), []tale{
-		{name: "once", want: held, tell: then(func(s *story, a, _ *actor) { s.h.Header.Promises.ProcessesOnce = true; a.process(0, 0, 1) })},
-		{name: "twice", want: "a", tell: then(func(s *story, a, _ *actor) { s.h.Header.Promises.ProcessesOnce = true; a.process(0, 0, 0) })},
-		{name: "not promised", want: inconclusive, hazard: assertions.HazardDuplicates, tell: then(func(_ *story, a, _ *actor) { a.process(0, 0, 0) })},
+		{name: "once", want: held, tell: then(func(s *story, a, _ *actor) { s.h.Header.Promises.ProcessesOnce = true; a.process(0, 1) })},
+		{name: "twice", want: "a", tell: then(func(s *story, a, _ *actor) { s.h.Header.Promises.ProcessesOnce = true; a.process(0, 0) })},
+		{name: "not promised", want: inconclusive, hazard: assertions.HazardDuplicates, tell: then(func(_ *story, a, _ *actor) { a.process(0, 0) })},
 	})
 }
 
@@ -151,7 +151,7 @@ func TestCommitsCatchUp(t *testing.T) {
 	onRevoke := func(offset int64) func(*story, *actor, *actor) {
 		return then(func(s *story, a, b *actor) {
 			s.h.Header.Promises.CommitsOnRevoke = true
-			a.process(0, 0, 1, 2)
+			a.process(0, 1, 2)
 			a.commit(0, offset)
 			s.round(a.gets(1), b.gets(0))
 		})
@@ -162,7 +162,7 @@ func TestCommitsCatchUp(t *testing.T) {
 			a.commitGetting(kerr.CoordinatorLoadInProgress, 0, 10)
 			s.wait(2 * sec)
 		})},
-		{name: "only what it processed", want: held, tell: periodic(func(s *story, a, _ *actor) { a.process(0, 0, 1); a.commit(0, 2); s.wait(2 * sec) })},
+		{name: "only what it processed", want: held, tell: periodic(func(s *story, a, _ *actor) { a.process(0, 1); a.commit(0, 2); s.wait(2 * sec) })},
 		{name: "commits on revoke", want: held, tell: onRevoke(3)},
 		{name: "does not commit on revoke", want: "a", says: "processed offset 2", tell: onRevoke(1)},
 		{name: "no promise", want: inconclusive, says: "commit_interval", tell: then(func(s *story, _, _ *actor) { s.wait(10 * sec) })},

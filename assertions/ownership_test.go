@@ -53,7 +53,7 @@ func TestOneOwnerPerPartition(t *testing.T) {
 			s.round(a.gets(0, 1))
 			s.wait(200 * ms)
 		}},
-		{name: "a static member's replacement takes over", want: held, tell: func(s *story, a, b *actor) {
+		{name: "a static member's replacement takes over", want: held, tell: func(_ *story, a, b *actor) {
 			a.instance, b.instance = "seat", "seat"
 			a.beat(nil, 2, parts(0, 1))
 			a.generation = -2
@@ -137,12 +137,12 @@ func TestOnlyTheOwnerFetches(t *testing.T) {
 			s.h.Header.Promises.StopsOnRevoke = true
 			settled(s, a, b)
 			s.round(a.gets(1), b.gets(0))
-			a.process(0, 3)
+			a.process(3)
 		}},
 		{name: "processing after revoke", want: held, hazard: assertions.HazardProcessedAfterRelease, tell: func(s *story, a, b *actor) {
 			settled(s, a, b)
 			s.round(a.gets(1), b.gets(0))
-			a.process(0, 3)
+			a.process(3)
 		}},
 		{name: "client ids collide", want: inconclusive, says: "own client id", tell: func(s *story, _, _ *actor) {
 			a, b := s.silent("kgo"), s.silent("kgo")

@@ -213,7 +213,7 @@ func TestACommitPastTheEndBehindAProxy(t *testing.T) {
 			s.wait(100 * ms)
 			b.commit(1, 20)
 		})},
-		{name: "it repeats what the cluster had stored", want: held, tell: behindAProxy(false, func(s *story, a, b *actor) {
+		{name: "it repeats what the cluster had stored", want: held, tell: behindAProxy(false, func(_ *story, a, b *actor) {
 			a.commit(0, 10)
 			b.read(1, 50)
 			b.commit(1, 50)

@@ -145,8 +145,8 @@ func (w *world) take(out coordinator.Output) {
 		w.note(e)
 	}
 	for _, reply := range out.Replies {
-		m := w.asked[reply.Token]
-		if m == nil {
+		m, waiting := w.asked[reply.Token]
+		if !waiting {
 			w.t.Fatalf("token %d was answered twice", reply.Token)
 		}
 		delete(w.asked, reply.Token)

@@ -68,8 +68,9 @@ func decodeAhead(chunks *bufio.Scanner) iter.Seq[[]line] {
 			return c, yield(c.lines)
 		}
 		for chunks.Scan() {
-			c, wanted := new(chunk), true
+			c := new(chunk)
 			if len(queue) > 2*runtime.GOMAXPROCS(0) {
+				var wanted bool
 				if c, wanted = oldest(); !wanted {
 					return
 				}

@@ -31,6 +31,8 @@ var (
 	assignment   = regexp.MustCompile(`^[A-Z_]+=`)
 )
 
+const separators = "\n|&;()"
+
 // A scriptReader follows a script from the root of the tree.
 type scriptReader struct {
 	*manual
@@ -49,7 +51,7 @@ func (m *manual) checkScript(script string) error {
 		switch {
 		case token == "<" || token == ">":
 			redirected = true
-		case strings.Contains("\n|&;()", token):
+		case strings.Contains(separators, token):
 			if err := sh.check(words); err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", strings.Join(words, " "), err))
 			}

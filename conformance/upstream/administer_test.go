@@ -47,7 +47,9 @@ func forKafka(s scenario.Scenario, moveCoordinator scenario.Step) scenario.Scena
 		}
 	}
 	if d := s.Defaults; d.Protocol == scenario.KIP848 && d.SessionTimeout != 0 {
-		setTimeout := administer(func(ctx context.Context, r run) error { return r.setSessionTimeout(ctx, time.Duration(d.SessionTimeout)) })
+		setTimeout := administer(func(ctx context.Context, r run) error {
+			return r.setSessionTimeout(ctx, time.Duration(d.SessionTimeout))
+		})
 		s.Steps = slices.Insert(s.Steps, 0, setTimeout)
 	}
 	return s

@@ -117,7 +117,9 @@ func moreMoves() []scenario.Move {
 			return v.inject(faults.Omit(v.Name, v.topic, 0, one(v.t, history.APIFetch, history.APIOffsetFetch)).Once())
 		}),
 		// The default move may set this off in the middle of the test's own write.
-		move("recreate-now", 1, func(v victim) []scenario.Step { return []scenario.Step{latency(time.Second), scenario.Inject(faults.RecreateTopic(v.topic))} }),
+		move("recreate-now", 1, func(v victim) []scenario.Step {
+			return []scenario.Step{latency(time.Second), scenario.Inject(faults.RecreateTopic(v.topic))}
+		}),
 		move("delete-topic", 1, func(v victim) []scenario.Step {
 			create := faults.CreateTopic(v.topic, v.w.Partitions(v.topic))
 			return []scenario.Step{latency(v.outage + time.Second), scenario.Inject(faults.DeleteTopic(v.topic)), scenario.Wait(v.outage), scenario.Inject(create)}

@@ -39,7 +39,7 @@ var misspellings = []struct {
 	{"group", "gruop", group, func(n string) faults.Fault { return faults.Close(Suspect).InGroup(n).Once() }, `{match: {group: %s, times: 1}, effect: {close: true}}`},
 	{"moved group", "gruop", group, func(n string) faults.Fault { return faults.MoveCoordinator(n, 0) }, `{effect: {move_coordinator: {group: %s}}}`},
 	{
-		"step", "comitting", "committing", func(n string) faults.Fault {
+		"step", "committinng", "committing", func(n string) faults.Fault {
 			return faults.Fault{Match: faults.Match{Step: faults.Step(n), Times: 1}, Effect: faults.Effect{Close: true}}
 		},
 		`{match: {step: %s, times: 1}, effect: {close: true}}`,

@@ -76,7 +76,10 @@ func askTheBroker(b *testing.B, r *run) {
 		"groups": "/v1/groups", "topics": "/v1/topics", "clients": "/v1/clients", "faults": "/v1/faults", "metrics": "/metrics",
 	} {
 		measure(b, "http-"+name, func(b *testing.B) {
-			reply := must(http.Get(api.URL + path))
+			reply, err := http.Get(api.URL + path)
+			if err != nil {
+				b.Fatal(err)
+			}
 			defer reply.Body.Close()
 			if body := must(io.ReadAll(reply.Body)); reply.StatusCode != http.StatusOK {
 				b.Fatalf("%s: %s", reply.Status, body)

@@ -54,7 +54,7 @@ func (m *Model) showsOutage(c *call) bool {
 			kerr.KafkaStorageError, kerr.NetworkException, kerr.UnknownServerError, kerr.TopicAuthorizationFailed, kerr.BrokerNotAvailable)
 	}
 	for _, p := range reply.Partitions {
-		if p.Error != 0 && shows(p.Error) && !(p.Error.Is(kerr.NotLeaderForPartition) && m.log(p.Partition, p.Incarnation).ledElsewhere(c)) {
+		if p.Error != 0 && shows(p.Error) && (!p.Error.Is(kerr.NotLeaderForPartition) || !m.log(p.Partition, p.Incarnation).ledElsewhere(c)) {
 			return true
 		}
 	}

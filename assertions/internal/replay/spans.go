@@ -22,9 +22,13 @@ type Set[T ~int64] []Interval[T]
 
 // Times and offsets share their arithmetic.
 type (
-	Span   = Interval[Time]
-	Spans  = Set[Time]
-	Range  = Interval[int64]
+	// Span is a stretch of time.
+	Span = Interval[Time]
+	// Spans is a set of times.
+	Spans = Set[Time]
+	// Range is a stretch of offsets.
+	Range = Interval[int64]
+	// Ranges is a set of offsets.
 	Ranges = Set[int64]
 )
 
@@ -53,7 +57,7 @@ func (s *Set[T]) bridge(a Interval[T], gap T) {
 	switch last := len(set) - 1; {
 	case a.To <= a.From:
 	case last < 0 || a.From > set[last].To+gap:
-		*s = append(set, a)
+		*s = append(*s, a)
 	case a.From >= set[last].From:
 		set[last].To = max(set[last].To, a.To)
 	default:

@@ -78,9 +78,11 @@ func (c *conn) Write(p []byte) (written int, err error) {
 	if len(p) > longest {
 		return c.Conn.Write(p)
 	}
-	for n := 0; written < len(p) && err == nil; written += n {
+	for written < len(p) && err == nil {
+		var n int
 		c.out.buffer = p[written:]
 		n, err = c.out.result("write", c.raw.Write(c.write))
+		written += n
 	}
 	return written, err
 }
