@@ -71,8 +71,9 @@ func judge(c Case, result *scenario.Result, err error) verdict {
 		v.reason = overload(result.History) + strings.Join(result.Checks.Reasons, "; ")
 	case c.has(tagFatal):
 		v.status, v.reason = report.Passed, "it carried on"
-	case c.has(tagFleeting) && overload(result.History) != "":
-		v.status, v.doubtful, v.reason = report.Passed, true, overload(result.History)+"a brief lapse may have gone unseen"
+	// A client whose session keeps ending is also shaken out of being stuck.
+	case c.has(tagFleeting) && overload(result.History) != "", 2*stalled(result.History) > result.History.End:
+		v.status, v.doubtful, v.reason = report.Passed, true, overload(result.History)+"a failure may have gone unseen"
 	default:
 		v.status = report.Passed
 	}
@@ -88,16 +89,19 @@ func wouldNotStop(result *scenario.Result, name string) bool {
 // overload is the likely reason why a run showed nothing: no bound counts the
 // time in which the machine kept the broker waiting.
 func overload(h *history.History) string {
-	var stalled time.Duration
-	for _, e := range h.Events {
-		if e.Fault != nil && e.Fault.Kind == history.RecorderStalled {
-			stalled += e.Fault.Lasts
-		}
-	}
-	if 10*stalled <= h.End {
+	if 10*stalled(h) <= h.End {
 		return ""
 	}
-	return fmt.Sprintf("the machine was overloaded for %d%% of the run (lower --parallel); ", 100*stalled/h.End)
+	return fmt.Sprintf("the machine was overloaded for %d%% of the run (lower --parallel); ", 100*stalled(h)/h.End)
+}
+
+func stalled(h *history.History) (total time.Duration) {
+	for _, e := range h.Events {
+		if e.Fault != nil && e.Fault.Kind == history.RecorderStalled {
+			total += e.Fault.Lasts
+		}
+	}
+	return total
 }
 
 // violations splits those that the scenario does not allow by whether the client
