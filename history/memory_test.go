@@ -2,6 +2,7 @@ package history_test
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -16,7 +17,8 @@ func TestAHistoryThatOutgrowsMemorySaysSo(t *testing.T) {
 	c := r.Conn()
 	// Each event is counted in full, though here they share one list.
 	wide := history.Request{Partitions: make([]history.PartitionData, 50_000)}
-	for range sent {
+	for i := range sent {
+		wide.Member = strconv.Itoa(i) // so that none folds into another
 		exchange(c, history.Exchange{API: history.APIOffsetCommit, Request: wide}, history.Reply{})
 	}
 	r.Add(history.Event{Act: &history.Act{Kind: history.Noted}})
