@@ -50,7 +50,11 @@ func judgeFetching(q *Inquiry, s *replay.Slot, t *replay.Tenure) {
 		if !waiting || since >= gap.To {
 			continue
 		}
-		if lapse, overdue := overdueWhileFree(claim, replay.Span{From: max(gap.From, since), To: gap.To}, 0); overdue {
+		wait := replay.Span{From: max(gap.From, since), To: gap.To}
+		if wait.Length() > s.Group.Bounds.Resume {
+			wait.From = max(wait.From, bufferWorkedOff(claim.Consumer, gap.From))
+		}
+		if lapse, overdue := overdueWhileFree(claim, wait, 0); overdue {
 			convictIdleOwner(q, claim, gap, lapse)
 			return
 		}
@@ -58,6 +62,28 @@ func judgeFetching(q *Inquiry, s *replay.Slot, t *replay.Tenure) {
 	if !judgeAdvance(q, s, t, owning) && claim.Reader.Covered.Touches(owning) {
 		q.Pass()
 	}
+}
+
+// bufferWorkedOff returns when a consumer last reported moving on through the
+// records that it had asked for by a time. A full buffer needs no fetch.
+func bufferWorkedOff(c *replay.Consumer, when time.Duration) (done time.Duration) {
+	for _, r := range c.Client.Readers {
+		claim := replay.Last(replay.Before(r.Claims, when, func(c *replay.Claim) time.Duration { return c.From }))
+		if claim == nil || claim.Consumer != c {
+			continue
+		}
+		buffer := replay.Last(replay.Before(r.Sent, when, func(d replay.Delivery) time.Duration { return d.Event.At }))
+		reached := int64(-1)
+		for _, e := range replay.Since(claim.Processed, when, replay.EventTime) {
+			if e.Act.Offset >= buffer.To {
+				break
+			}
+			if e.Act.Offset > reached {
+				reached, done = e.Act.Offset, max(done, e.At)
+			}
+		}
+	}
+	return done
 }
 
 func convictIdleOwner(q *Inquiry, claim *replay.Claim, gap replay.Span, lapse replay.Lapse) {
@@ -149,6 +175,9 @@ func awaitDrained(q *Inquiry, s *replay.Slot, t *replay.Tenure) {
 			first--
 		}
 		since = max(since, replay.DeliveryTime(sent[first]))
+	}
+	if end-since > g.Bounds.Resume {
+		since = max(since, bufferWorkedOff(claim.Consumer, max(t.From, replay.Last(claim.Reader.Covered).To)))
 	}
 	client := claim.Consumer.Client
 	what := func() string { return fmt.Sprintf("%s had records that %s had not fetched", s.Partition, client.Name) }
