@@ -151,13 +151,15 @@ func (s *Slot) apartFromBacklog(p Pause) []Pause {
 		return []Pause{p}
 	}
 	claim := p.Before.Claim
-	if client := claim.Consumer.Client; !client.fed.Touches(Span{p.From - client.fetchWait - history.PauseFloor, p.From + 1}) {
+	client := claim.Consumer.Client
+	if !client.fed.Touches(Span{p.From - client.fetchWait - history.PauseFloor, p.From + 1}) {
 		return []Pause{p}
 	}
 	kept, earlier := p.Before.To >= p.To, p.From+history.PauseFloor < p.Rebalance.From
 	backlog := Pause{Span: p.Span, Before: p.Before, After: p.Before}
 	switch {
-	case kept && earlier:
+	// A client that paces its fetches may just have been between two when the rebalance began.
+	case kept && p.From+client.fetchWait+history.PauseFloor < p.Rebalance.From:
 		p.Rebalance = nil
 	case kept:
 		last := Last(Before(s.Group.Rebalances, p.To, func(r *Rebalance) Time { return r.From }))
