@@ -33,7 +33,7 @@ func RebalancesStop() Check {
 func judgeRounds(q *Inquiry, g *replay.Group) {
 	census, joins := takeCensus(g), acceptedJoins(g)
 	judged := 0 // rounds
-	for _, w := range g.Calm.Windows {
+	for _, w := range g.RoundWindows {
 		sofar := replay.Before(g.Rounds, w.To, replay.RoundTime)
 		rounds, failed := replay.Since(sofar, w.From, replay.RoundTime), q.outcome.Failed
 		limit := g.Bounds.RoundsEach * (census.at(w.From) + 1)

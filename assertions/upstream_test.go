@@ -158,6 +158,25 @@ func TestARejoinThatNothingCalledForIsNoEviction(t *testing.T) {
 	})}})
 }
 
+func TestSlowCommitsExplainNoRounds(t *testing.T) {
+	commitsTaking := func(latency time.Duration) func(*story, *actor, *actor) {
+		return behindAProxy(false, func(s *story, a, b *actor) {
+			for range 20 {
+				for range 5 {
+					commit := b.commit(1, 10)
+					s.now += latency
+					s.answer(commit, *commit.Exchange.Reply)
+				}
+				s.round(a.gets(0), b.gets(1))
+			}
+		})
+	}
+	tellTales(t, assertions.RebalancesStop(), []tale{
+		{name: "a busy cluster", want: "a", tell: commitsTaking(45 * ms)},
+		{name: "a stalled one", want: held, tell: commitsTaking(500 * ms)},
+	})
+}
+
 func TestARewindBehindAProxyNeedsNoLookup(t *testing.T) {
 	takesOver := func(err *kerr.Error) func(*story, *actor, *actor) {
 		return behindAProxy(false, func(s *story, a, b *actor) {

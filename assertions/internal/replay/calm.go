@@ -94,13 +94,22 @@ func (c *Calm) Overdue(wait Span, limit Limit) (Lapse, bool) {
 }
 
 func (g *Group) findCalm() {
+	m := g.model
+	g.Calm = g.calm(m.stalled)
+	if g.RoundWindows = g.Calm.Windows; len(m.commitWaits) > 0 {
+		g.RoundWindows = g.calm(union(slices.Clone(m.stalls), 0)).Windows
+	}
+}
+
+// calm is given the stalls that can add up to an overload.
+func (g *Group) calm(stalled Spans) Calm {
 	m, b := g.model, &g.Bounds
-	all := slices.Concat(g.disturbances, m.disturbances, g.topicDisturbances(), m.overload(b.Grace), m.starvation(b.Grace))
+	all := slices.Concat(g.disturbances, m.disturbances, g.topicDisturbances(), overload(stalled, b.Grace), m.starvation(b.Grace))
 	var byKind [byFault + 1][]Span
 	for _, d := range all {
 		byKind[d.kind] = append(byKind[d.kind], d.Span)
 	}
-	g.Calm = Calm{Troubled: union(byKind[byFault], 0), topicChanges: union(byKind[byTopic], 0), end: m.End}
+	calm := Calm{Troubled: union(byKind[byFault], 0), topicChanges: union(byKind[byTopic], 0), end: m.End}
 	for _, p := range g.parties {
 		for _, span := range p.client.Touched {
 			all = append(all, disturbance{span, byFault})
@@ -114,7 +123,7 @@ func (g *Group) findCalm() {
 	for _, d := range all {
 		if d.From > next.From {
 			next.To = d.From
-			g.Calm.add(next, b.Grace)
+			calm.add(next, b.Grace)
 		}
 		over := min(d.To, m.End+1)
 		next.From = max(next.From, over)
@@ -124,7 +133,8 @@ func (g *Group) findCalm() {
 		}
 	}
 	next.To = Never
-	g.Calm.add(next, b.Grace)
+	calm.add(next, b.Grace)
+	return calm
 }
 
 func (c *Calm) add(w Window, shortestLimit Time) {

@@ -39,7 +39,8 @@ type Model struct {
 	txns          map[string]*transaction
 	disturbances  []disturbance // those that reach every group
 	stalls        []Span        // of the recorder
-	stalled       Spans         // their union
+	commitWaits   []Span        // for a real cluster, too short to be stalls
+	stalled       Spans         // the union of both
 
 	agenda agenda
 	mark   int64   // for marking slots as members of a list
@@ -79,7 +80,7 @@ func Build(h *history.History) *Model {
 
 func (m *Model) finish() {
 	m.finishFaults()
-	m.stalled = union(slices.Clone(m.stalls), 0)
+	m.stalled = union(slices.Concat(m.stalls, m.commitWaits), 0)
 	for _, client := range m.Clients {
 		client.finish()
 	}

@@ -30,8 +30,11 @@ func (m *Model) noteDelay(c *call) {
 	if x.Request.Fetch != nil {
 		late.From += x.Request.Fetch.MaxWait
 	}
-	if late.Length() > history.PauseFloor || x.API == history.APIOffsetCommit && late.Length() > slowCommit {
+	switch {
+	case late.Length() > history.PauseFloor:
 		m.stalls = append(m.stalls, late)
+	case x.API == history.APIOffsetCommit && late.Length() > slowCommit:
+		m.commitWaits = append(m.commitWaits, late)
 	}
 }
 

@@ -22,9 +22,9 @@ func afterRunning(stalled Spans, since, d Time) Time {
 
 // overload returns the times at which stalls had used up half the grace in twice
 // its length. Work may then come faster than a client can do it, and queue up.
-func (m *Model) overload(grace Time) (times []disturbance) {
-	for _, stall := range m.stalled {
-		if m.stalled.Measure(Span{stall.To - 2*grace, stall.To}) > grace/2 {
+func overload(stalled Spans, grace Time) (times []disturbance) {
+	for _, stall := range stalled {
+		if stalled.Measure(Span{stall.To - 2*grace, stall.To}) > grace/2 {
 			times = append(times, disturbance{stall, byTest})
 		}
 	}
