@@ -20,9 +20,12 @@ import (
 
 var (
 	long       = flag.Bool("long", false, "run three brokers and kill one, and play every wrong client")
-	sideBySide = flag.Int("side-by-side", 20, "how many scenarios run at once")
+	sideBySide = flag.Int("side-by-side", 10, "how many wrong clients and twins run at once")
 	saveDir    = flag.String("save", "", "save the history of each run that goes wrong in this `directory`")
 )
+
+// waveSize is how many scenarios of correct clients share the death of a broker.
+const waveSize = 20
 
 // shortTimings are those that a scenario gives the built-in broker.
 var shortTimings = []string{
@@ -95,7 +98,7 @@ func revive(t *testing.T, broker int) {
 }
 
 func runner(consumer scenario.Consumer) scenario.Runner {
-	return scenario.Runner{Consumer: consumer, Upstream: cluster.Addrs, Parallel: *sideBySide, MaxQuiet: 5 * time.Minute}
+	return scenario.Runner{Consumer: consumer, Upstream: cluster.Addrs, Parallel: waveSize, MaxQuiet: 5 * time.Minute}
 }
 
 // report is all that there is to know of a run that went wrong.

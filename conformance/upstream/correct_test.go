@@ -46,7 +46,7 @@ func generator() scenario.Generator {
 func TestCorrectClientsAreNeverFlagged(t *testing.T) {
 	shareUnlessLong(t)
 	verdicts, waves := map[assertions.Verdict]int{}, 0
-	for wave := range slices.Chunk(slices.Collect(generator().Scenarios()), *sideBySide) {
+	for wave := range slices.Chunk(slices.Collect(generator().Scenarios()), waveSize) {
 		victim := waves % len(cluster.Addrs)
 		if waves++; *long {
 			killAmid(wave, victim)
