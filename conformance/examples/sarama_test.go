@@ -20,7 +20,7 @@ func TestSarama(t *testing.T) {
 		config.Consumer.Retry.Backoff, group.Rebalance.Retry.Backoff = env.Heartbeat, env.Heartbeat
 		for ; ctx.Err() == nil; time.Sleep(env.Heartbeat) {
 			if consumer, err := sarama.NewConsumerGroup(env.Addrs, env.Group, config); err == nil {
-				for ctx.Err() == nil && consumer.Consume(ctx, env.Topics, billing{env.Processed}) == nil {
+				for ctx.Err() == nil && consumer.Consume(ctx, env.Topics, billing{env.Processed}) == nil { //nolint:revive // Consume returns at each rebalance.
 				}
 				consumer.Close()
 			}
