@@ -25,12 +25,12 @@ func TestAFullBufferNeedsNoFetch(t *testing.T) {
 		}
 	}
 	tellTales(t, assertions.OwnersKeepFetching(), []tale{
-		{name: "works it off", want: held, tell: busy(func(a *actor, n int64) { a.process(0, n) })},
-		{name: "is stuck in it", want: "a", tell: busy(func(a *actor, _ int64) { a.process(0, 0) })},
+		{name: "works it off", want: held, tell: busy(func(a *actor, n int64) { a.process(n) })},
+		{name: "is stuck in it", want: "a", tell: busy(func(a *actor, _ int64) { a.process(0) })},
 		{name: "works on newer records", want: "a", says: "t-1", tell: busy(func(a *actor, n int64) {
 			a.s.produce(0, 1)
 			a.fetch(0, 20+n)
-			a.process(0, 20+n)
+			a.process(20+n)
 		})},
 	})
 }
