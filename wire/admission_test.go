@@ -83,10 +83,14 @@ func TestACompressionBombIsRefusedInLittleMemory(t *testing.T) {
 			t.Errorf("%s: %d bytes cost %d", name, len(bomb), spent)
 		}
 	}
-	for _, name := range []string{"gzip", "lz4", "zstd"} {
-		packed, kind := compress(codecs[name], recordsOf(batch(1, 1<<20)))
+	record := recordsOf(batch(1, 1<<20))
+	for _, name := range []string{"gzip", "zstd"} {
+		packed, kind := compress(codecs[name], record)
 		try(name, seal(repeats, kind, bytes.Repeat(packed, repeats)), tooLarge)
 	}
+	// One frame: lz4 takes each frame's buffers from a pool, which the race detector empties at random.
+	packed, kind := compress(codecs["lz4"], bytes.Repeat(record, repeats))
+	try("lz4", seal(repeats, kind, packed), tooLarge)
 	claim := binary.AppendUvarint(nil, 1<<31-1)
 	try("snappy", seal(1, kgo.CodecSnappy, claim), "INVALID_RECORD: 5 bytes of snappy claim to hold more than 110")
 }
