@@ -16,7 +16,12 @@ clients:
   - {name: c, topics: [orders, refunds, invoices]}
 
 steps:
-  - start: all
+  # In order: uniform evens out pairs of members, as Kafka's does, so another order can end in 3, 4 and 5.
+  - start: a
+  - await: stable
+  - start: b
+  - await: stable
+  - start: c
   - await: stable
   - stop: a
   - await: stable
