@@ -31,7 +31,7 @@ func (c *Cluster) AwaitMembers(ctx context.Context, group string, clients ...str
 
 func (c *Cluster) awaitStable(ctx context.Context, name string, size int, areWanted func([]Member) bool) error {
 	var unowned *history.Partition
-	concerns := func(e *history.Event) bool { return e.Group == name || e.Topic != nil }
+	concerns := func(e *history.Event) bool { return e.Group == name || e.Topic != nil || e.Fault != nil }
 	err := c.await(ctx, concerns, func(ctx context.Context) (bool, error) {
 		unowned = nil
 		summary, err := c.front.Summary(ctx, name)
@@ -46,6 +46,9 @@ func (c *Cluster) awaitStable(ctx context.Context, name string, size int, areWan
 		// of a cooperative rebalance, and until a client notices new partitions.
 		if unowned, err = c.findUnowned(ctx, group.Members); unowned != nil || err != nil {
 			return false, err
+		}
+		if c.recorder.Assigning(name) {
+			return false, nil
 		}
 		again, err := c.front.Summary(ctx, name)
 		return err == nil && again == summary, err

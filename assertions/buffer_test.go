@@ -30,7 +30,7 @@ func TestAFullBufferNeedsNoFetch(t *testing.T) {
 		{name: "works on newer records", want: "a", says: "t-1", tell: busy(func(a *actor, n int64) {
 			a.s.produce(0, 1)
 			a.fetch(0, 20+n)
-			a.process(20+n)
+			a.process(20 + n)
 		})},
 	})
 }

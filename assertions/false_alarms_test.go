@@ -155,3 +155,13 @@ func TestMembersThatShareAClientIDAreListedApart(t *testing.T) {
 		t.Errorf("got %v and\n%s", err, &text)
 	}
 }
+
+func TestANewFetchConnectionIsNoRestart(t *testing.T) {
+	s := newStory("range", 1)
+	a := s.silent("a")
+	s.round(a.gets(0))
+	a.fetch(0, 0)
+	if result := assertions.Run(s.history(), assertions.EveryPartitionGetsAnOwner()); result.Verdict != assertions.Held {
+		t.Errorf("its first Fetch, on a connection of its own, ended the run:\n%s", result)
+	}
+}

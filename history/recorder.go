@@ -151,6 +151,21 @@ func (r *Recorder) Snapshot() *History {
 	return h
 }
 
+// Assigning reports whether a member of a group is about to be sent an
+// assignment: the reply is decided, and no fault has touched it.
+func (r *Recorder) Assigning(group string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for conn := range r.conns {
+		for _, p := range conn.open {
+			if x := &p.exchange; p.event.Group == group && x.Reply != nil && x.Reply.Assigned != nil && len(x.Faults) == 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // unstored copies the events that may yet change.
 func (r *Recorder) unstored() []*Event {
 	var events []*Event

@@ -220,3 +220,19 @@ func TestAHistoryStreamsToOneFileAndOnlyWhileOpen(t *testing.T) {
 		t.Errorf("the first file must stay whole: got %+v, %v", h, err)
 	}
 }
+
+func TestAnAssignmentIsOnItsWayUntilWrittenOrTouched(t *testing.T) {
+	for name, end := range map[string]func(*history.Pending){
+		"written": (*history.Pending).Written,
+		"touched": func(p *history.Pending) { p.Touched("hold") },
+	} {
+		r := history.NewRecorder(history.Header{})
+		p := r.Conn().Received("a", "g", history.Exchange{API: history.APISyncGroup})
+		parked := r.Assigning("g")
+		p.Answered(&history.Reply{Assigned: history.Partitions{}})
+		decided, other := r.Assigning("g"), r.Assigning("other")
+		if end(p); parked || !decided || other || r.Assigning("g") {
+			t.Errorf("parked %t, decided %t, another group %t, %s %t", parked, decided, other, name, r.Assigning("g"))
+		}
+	}
+}

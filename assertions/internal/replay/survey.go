@@ -146,20 +146,38 @@ func (p *party) makeConsumers() {
 	case len(client.lives) > 0:
 		p.consumer = p.newConsumer(client.lives)
 	default:
-		// Only here can a Fetch be told to belong to this group's consumer.
-		conns := p.conns
-		if !client.Shared && len(client.parties) == 1 {
-			conns = slices.Concat(conns, client.fetchConns)
-		}
 		var used []Span
 		for _, t := range p.order {
 			used = append(used, t.Span)
 		}
-		for _, conn := range conns {
+		for _, conn := range p.conns {
 			used = append(used, conn.Used)
+		}
+		// Only here can a Fetch be told to belong to this group's consumer.
+		conns := p.conns
+		if !client.Shared && len(client.parties) == 1 {
+			conns, used = slices.Concat(conns, client.fetchConns), withFetches(used, client.fetchConns)
 		}
 		p.consumer = p.newConsumer(client.infer(used, conns))
 	}
+}
+
+// withFetches adds the times of fetching to those of talking to the coordinator.
+// Fetches alone begin no life, since a new program would have joined first.
+func withFetches(talking []Span, fetchConns []*Conn) (spans []Span) {
+	all := slices.Clone(talking)
+	for _, conn := range fetchConns {
+		all = append(all, conn.Used)
+	}
+	joined := union(talking, 0)
+	for _, span := range union(all, 0) {
+		if len(spans) > 0 && !joined.Touches(span) {
+			spans[len(spans)-1].To = span.To
+		} else {
+			spans = append(spans, span)
+		}
+	}
+	return spans
 }
 
 func (p *party) newConsumer(lives []*Life) *Consumer {
