@@ -157,9 +157,9 @@ func TestMembersThatShareAClientIDAreListedApart(t *testing.T) {
 }
 
 func TestANewFetchConnectionIsNoRestart(t *testing.T) {
-	s := newStory("range", 1)
-	a := s.silent("a")
-	s.round(a.gets(0))
+	s := newStory("range", 2)
+	a, b := s.silent("a"), s.start("b")
+	s.round(a.gets(0), b.gets(1))
 	a.fetch(0, 0)
 	if result := assertions.Run(s.history(), assertions.EveryPartitionGetsAnOwner()); result.Verdict != assertions.Held {
 		t.Errorf("its first Fetch, on a connection of its own, ended the run:\n%s", result)
