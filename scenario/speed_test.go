@@ -30,7 +30,15 @@ func TestScenarioRate(t *testing.T) {
 	if n == 0 {
 		t.Skip("set SCENARIO_RATE to measure")
 	}
-	scenarios := kfakeScenarios(n)
+	unsettled := 0
+	stalls := func(s scenario.Scenario) (stalled bool) {
+		synctest.Test(t, func(t *testing.T) { stalled = !playOnKfake(t, s) })
+		return stalled
+	}
+	// A scenario that kfake cannot finish would count against it.
+	scenarios := slices.DeleteFunc(kfakeScenarios(n), stalls)
+	t.Logf("kfake settles in %d of %d scenarios", len(scenarios), n)
+	n = len(scenarios)
 	ours := func(parallel int) func() {
 		return func() {
 			runner := scenario.Runner{Consumer: scenario.Func(plainConsumer), VirtualTime: t, Parallel: parallel}
@@ -44,7 +52,9 @@ func TestScenarioRate(t *testing.T) {
 	names := []string{"bare kfake, one at a time", "fakebroker, one at a time", "fakebroker, side by side"}
 	contenders := []func(){func() {
 		for _, s := range scenarios {
-			synctest.Test(t, func(t *testing.T) { playOnKfake(t, s) })
+			if stalls(s) {
+				unsettled++
+			}
 		}
 	}, ours(1), ours(0)}
 
@@ -58,6 +68,7 @@ func TestScenarioRate(t *testing.T) {
 			wall[i], cpu[i] = min(wall[i], time.Since(begun)), min(cpu[i], processorTime()-used)
 		}
 	}
+	t.Logf("in %d timed plays it did not", unsettled)
 	for i, name := range names {
 		t.Logf("%-26s %4.0f scenarios/s (%.2fx), %5.2f ms of CPU each (%.2fx as many per CPU second)", name,
 			float64(n)/wall[i].Seconds(), wall[0].Seconds()/wall[i].Seconds(), cpu[i].Seconds()*1000/float64(n), cpu[0].Seconds()/cpu[i].Seconds())
@@ -83,7 +94,7 @@ func kfakeScenarios(n int) (scenarios []scenario.Scenario) {
 
 // playOnKfake takes the same steps and ends in the same way, with a stable group
 // that has committed one more record in each partition. It records and checks nothing.
-func playOnKfake(t *testing.T, s scenario.Scenario) {
+func playOnKfake(t *testing.T, s scenario.Scenario) (settled bool) {
 	var network kfake.VirtualNetwork
 	partitions := s.Topics[0].Partitions
 	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.Ports(9092), kfake.ListenFn(network.Listen), kfake.SeedTopics(partitions, "orders"),
@@ -122,9 +133,9 @@ func playOnKfake(t *testing.T, s scenario.Scenario) {
 		time.Sleep(time.Duration(step.Wait))
 	}
 	admin := kadm.NewClient(tester)
-	poll(t, func() bool { return isStableOnKfake(t, admin, s.Defaults.Protocol, len(running)) })
+	settled = poll(func() bool { return isStableOnKfake(t, admin, s.Defaults.Protocol, len(running)) })
 	produce(int(partitions))
-	poll(t, func() bool {
+	settled = settled && poll(func() bool {
 		offsets, _ := admin.FetchOffsets(t.Context(), scenario.DefaultGroup)
 		committed := 0
 		offsets.Each(func(o kadm.OffsetResponse) { committed += int(max(o.At, 0)) })
@@ -134,14 +145,16 @@ func playOnKfake(t *testing.T, s scenario.Scenario) {
 		member.stop()
 	}
 	consumers.Wait()
+	return settled
 }
 
-func poll(t *testing.T, done func() bool) {
+func poll(done func() bool) bool {
 	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatal("the group on kfake never settled")
+			return false
 		}
 	}
+	return true
 }
 
 func isStableOnKfake(t *testing.T, admin *kadm.Client, protocol scenario.Protocol, members int) bool {
