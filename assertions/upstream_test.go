@@ -53,7 +53,19 @@ func TestEvictionsBehindAProxy(t *testing.T) {
 			s.wait(sec)
 		}
 	}
+	losesAPartitionAfter := func(d time.Duration) func(*story, *actor, *actor) {
+		return func(s *story, a, b *actor) {
+			b.beat(nil, 2, parts())
+			s.wait(d)
+			b.beats = false
+			a.beat(nil, 3, parts(0, 1))
+			b.heartbeat(kerr.UnknownMemberID)
+			s.wait(sec)
+		}
+	}
 	tellTales(t, assertions.MembersAreNotLostInCalm(), []tale{
+		{name: "never revokes, and the next owner hears first", want: "b", says: "rebalance timer", tell: behindAProxy(true, losesAPartitionAfter(time.Minute))},
+		{name: "removed while it revokes, and the next owner hears first", want: held, tell: behindAProxy(true, losesAPartitionAfter(5*sec))},
 		{name: "silent for a session", want: "b", says: "session timer", tell: behindAProxy(false, silentFor(sec))},
 		{name: "silent for a KIP-848 session", want: "b", says: "session timer", tell: behindAProxy(true, silentFor(sec))},
 		{name: "removed sooner", want: held, tell: behindAProxy(false, silentFor(800*ms))},
@@ -84,6 +96,29 @@ func TestALateAnswerMayBeForAnEarlierStay(t *testing.T) {
 		a.serverSide, a.generation = true, 5
 		a.heartbeat(nil)
 	}}})
+}
+
+// Answers that Kafka held back together come out in any order.
+func TestAnAnswerMayBeOvertakenByALaterEpoch(t *testing.T) {
+	overtaken := func(meanwhile, afterwards func(b *actor)) func(*story, *actor, *actor) {
+		return func(s *story, a, b *actor) {
+			s.h.Header.Upstream = true
+			join := history.Request{Member: b.member, Owned: parts(), Join: &history.Join{RebalanceTimeout: time.Minute, Topics: []string{"t"}}}
+			early := b.send(history.APIConsumerGroupHeartbeat, join)
+			meanwhile(b)
+			a.beat(nil, 4, parts(0, 1))
+			s.answer(early, history.Reply{Member: b.member, Generation: 2, Assigned: parts(0, 1)})
+			b.serverSide, b.generation = true, 2
+			a.heartbeat(nil)
+			afterwards(b)
+		}
+	}
+	nothing, stays := func(*actor) {}, func(b *actor) { b.heartbeat(nil) }
+	tellTales(t, assertions.OneOwnerPerPartition(), []tale{
+		{name: "its member was evicted", want: held, tell: overtaken(nothing, func(b *actor) { b.heartbeat(kerr.UnknownMemberID) })},
+		{name: "its member had joined again", want: held, tell: overtaken(func(b *actor) { b.beat(nil, 2, parts()) }, stays)},
+		{name: "its member stays", want: coordinator, tell: overtaken(nothing, stays)},
+	})
 }
 
 func TestAClientAtTheWrongBrokerIsNoOutage(t *testing.T) {

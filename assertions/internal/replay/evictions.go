@@ -53,7 +53,9 @@ func (m *Member) awaitedSince() Time {
 		}
 		return Never
 	}
-	if i := slices.IndexFunc(m.grants, func(g *Grant) bool { return g.To == Never && g.Withdrawn != nil }); i >= 0 {
+	// The partition's next owner may be answered, which ends the grant, before the member learns anything.
+	overheld := func(g *Grant) bool { return g.Withdrawn != nil && g.To-g.Withdrawn.At >= m.RebalanceTimeout }
+	if i := slices.IndexFunc(m.grants, overheld); i >= 0 {
 		return m.grants[i].Withdrawn.At
 	}
 	return Never
@@ -79,6 +81,21 @@ func (g *Group) explainEvictions() {
 			endOpen(c.Standing, o.New.From)
 		}
 	}
+}
+
+// overtakenFor reports whether a KIP-848 answer that gives the member a partition
+// was seen only after a later epoch's, which gave it to another. Their overlap
+// is then noted in the order of the epochs.
+func (m *Member) overtakenFor(s *Slot, epoch int32, e *Event) bool {
+	g, later := m.Group, Last(s.grants)
+	if !g.model.Upstream || !g.serverSide || later == nil || epoch >= later.Epoch || e.Exchange == nil || e.Exchange.Applied > later.From {
+		return false
+	}
+	if sameStay := e.Exchange.Applied >= m.From; sameStay {
+		earlier := &Grant{Hold: Hold{Span: Span{e.Exchange.Applied, later.From}, Slot: s, Began: e}, Member: m, Epoch: epoch}
+		g.Overlaps = append(g.Overlaps, Overlap{Old: earlier, New: later, Unseen: true})
+	}
+	return true
 }
 
 // ShowsEviction reports whether, behind a proxy, the first owner was never heard of again.

@@ -288,7 +288,7 @@ func (m *Member) assign(assigned history.Partitions, epoch int32, leader *Member
 	for _, slot := range m.Group.resolve(assigned) {
 		if grant := slot.grantOf(m); grant != nil {
 			grant.doubtful = false
-		} else {
+		} else if !m.overtakenFor(slot, epoch, e) {
 			m.grant(slot, epoch, leader, e, at)
 			gained = true
 		}
