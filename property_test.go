@@ -24,7 +24,8 @@ func consume(ctx context.Context, env *scenario.Env) error {
 	}
 	defer client.CloseAllowingRebalance()
 	for ctx.Err() == nil {
-		client.PollRecords(ctx, 50).EachRecord(func(r *kgo.Record) {
+		// Under KIP-848 franz-go sends no heartbeat while a revocation waits for this batch, so keep it short.
+		client.PollRecords(ctx, 10).EachRecord(func(r *kgo.Record) {
 			env.Processed(r.Topic, r.Partition, r.Offset)
 			client.MarkCommitRecords(r)
 		})
