@@ -89,10 +89,12 @@ func TestALateAnswerMayBeForAnEarlierStay(t *testing.T) {
 	tellTales(t, assertions.OneOwnerPerPartition(), []tale{{name: "rejoined before the answer", want: held, tell: func(s *story, a, b *actor) {
 		s.h.Header.Upstream = true
 		join := history.Request{Member: a.member, Owned: parts(), Join: &history.Join{RebalanceTimeout: time.Minute, Topics: []string{"t"}}}
-		first, second := a.send(history.APIConsumerGroupHeartbeat, join), a.send(history.APIConsumerGroupHeartbeat, join)
+		ask := func() *history.Event { return a.send(history.APIConsumerGroupHeartbeat, join) }
+		first, second, third := ask(), ask(), ask()
 		s.answer(first, history.Reply{Member: a.member, Generation: 2, Assigned: parts(0, 1)})
+		s.answer(second, history.Reply{Member: a.member, Generation: 3, Assigned: parts(0, 1)})
 		b.beat(nil, 4, parts(0, 1))
-		s.answer(second, history.Reply{Member: a.member, Generation: 5, Assigned: parts()})
+		s.answer(third, history.Reply{Member: a.member, Generation: 5, Assigned: parts()})
 		a.serverSide, a.generation = true, 5
 		a.heartbeat(nil)
 	}}})

@@ -83,6 +83,11 @@ func (g *Group) explainEvictions() {
 	}
 }
 
+// askedBeforeRejoining reports whether a KIP-848 answer may be for the member's earlier stay.
+func (m *Member) askedBeforeRejoining(e *Event) bool {
+	return m.Group.model.Upstream && m.Group.serverSide && e.Exchange != nil && e.Exchange.Applied < m.From
+}
+
 // overtakenFor reports whether a KIP-848 answer that gives the member a partition
 // was seen only after a later epoch's, which gave it to another. Their overlap
 // is then noted in the order of the epochs.
@@ -91,7 +96,7 @@ func (m *Member) overtakenFor(s *Slot, epoch int32, e *Event) bool {
 	if !g.model.Upstream || !g.serverSide || later == nil || epoch >= later.Epoch || e.Exchange == nil || e.Exchange.Applied > later.From {
 		return false
 	}
-	if sameStay := e.Exchange.Applied >= m.From; sameStay {
+	if !m.askedBeforeRejoining(e) {
 		earlier := &Grant{Hold: Hold{Span: Span{e.Exchange.Applied, later.From}, Slot: s, Began: e}, Member: m, Epoch: epoch}
 		g.Overlaps = append(g.Overlaps, Overlap{Old: earlier, New: later, Unseen: true})
 	}

@@ -287,7 +287,7 @@ func (m *Member) assign(assigned history.Partitions, epoch int32, leader *Member
 	m.Group.Assignments++
 	for _, slot := range m.Group.resolve(assigned) {
 		if grant := slot.grantOf(m); grant != nil {
-			grant.doubtful = false
+			grant.doubtful = grant.doubtful && m.askedBeforeRejoining(e)
 		} else if !m.overtakenFor(slot, epoch, e) {
 			m.grant(slot, epoch, leader, e, at)
 			gained = true
@@ -308,8 +308,7 @@ func (m *Member) grant(s *Slot, epoch int32, leader *Member, e *Event, at Time) 
 	g := m.Group
 	grant := &Grant{Hold: Hold{Span: Span{at, Never}, Slot: s, Began: e}, Member: m, Epoch: epoch}
 	unseen := g.model.Upstream && g.serverSide
-	// An answer to a request from before the member rejoined may be for its earlier stay.
-	grant.doubtful = unseen && e.Exchange != nil && e.Exchange.Applied < m.From
+	grant.doubtful = m.askedBeforeRejoining(e)
 	if old := Last(s.grants); old != nil {
 		forgotten := g.downgraded || old.doubtful
 		if !forgotten {
