@@ -157,7 +157,7 @@ func TestMembersThatShareAClientIDAreListedApart(t *testing.T) {
 }
 
 func TestANewFetchConnectionIsNoRestart(t *testing.T) {
-	s := newStory("range", 2)
+	s := newStory(cooperative, 2)
 	a, b := s.silent("a"), s.start("b")
 	s.round(a.gets(0), b.gets(1))
 	a.fetch(0, 0)
