@@ -170,6 +170,10 @@ func (c *conn) send(replies []byte) {
 // hangUp ends the connection. Any goroutine may call it, and the first reason counts.
 func (c *conn) hangUp(reason error) {
 	c.hanging.Do(func() {
+		// A client that Close has cut off elsewhere drops its other connections, but it has not stopped.
+		if errors.Is(reason, errClientLeft) && c.front.ctx.Err() != nil {
+			reason = ErrClosed
+		}
 		c.cancel(reason)
 		_, refused := errors.AsType[refusal](reason)
 		client, how := c.name(), history.Disconnect{ByClient: errors.Is(reason, errClientLeft)}

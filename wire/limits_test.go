@@ -180,3 +180,21 @@ func FuzzFrames(f *testing.F) {
 		})
 	})
 }
+
+func TestAClientThatHangsUpDuringCloseHasNotStopped(t *testing.T) {
+	r := start(t, Config{})
+	c := r.dial("a")
+	must(c.try(kmsg.NewPtrApiVersionsRequest()))
+	r.cancel(ErrClosed) // as Close does, before it cuts each connection
+	c.Close()
+	var closed []*history.Disconnect
+	r.await("the hang-up", func() bool {
+		for _, e := range r.Recorder().Snapshot().Events {
+			if e.Disconnect != nil && e.Client == "a" {
+				closed = append(closed, e.Disconnect)
+			}
+		}
+		return len(closed) > 0
+	})
+	equal(t, "closed by the client", closed[0].ByClient, false)
+}
